@@ -1,0 +1,1 @@
+"""A memory for language models that learns what it is told to."""

@@ -1,0 +1,37 @@
+"""The `heedful` command. Verbs import what they need when they run, so that it starts quickly."""
+
+import sys
+
+import click
+
+from heedful.cli.lab import lab
+from heedful.errors import HeedfulError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="heedful")
+def heedful() -> None:
+    """A memory that learns what it is told to.
+
+    \b
+    heedful learn calls.txt -i "Learn when to escalate. Never store phone numbers."
+    heedful ask "When should a fever go to the surgeon?"
+    heedful demo
+    """
+
+
+heedful.add_command(lab)
+
+
+def main() -> None:
+    """Run a verb. A user's mistake prints one line and exits 2."""
+    try:
+        sys.exit(heedful.main(prog_name="heedful", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except (click.ClickException, HeedfulError) as error:
+        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo("heedful: " + " ".join(message.split()), err=True)
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)

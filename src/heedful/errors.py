@@ -1,0 +1,34 @@
+"""The errors that a user can cause. Each message is one line that names the cause."""
+
+import importlib
+from types import ModuleType
+
+
+class HeedfulError(Exception):
+    """Something that the caller can put right."""
+
+
+class InputError(HeedfulError, ValueError):
+    """A document, instruction, question or argument that can't be used."""
+
+
+class NotFoundError(HeedfulError, LookupError):
+    """No such document in this scope."""
+
+
+class StoreError(HeedfulError):
+    """The store can't be opened, read or written."""
+
+
+class ModelError(HeedfulError):
+    """A model can't be loaded, or an endpoint gave no usable reply."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise HeedfulError(
+            f'This needs {module.split(".")[0]}. In the Heedful checkout, run: pip install ".[{extra}]"'
+        ) from error

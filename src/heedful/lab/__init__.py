@@ -1,0 +1,1 @@
+"""Benchmarks, training and reports. Experimental: anything here may change."""

@@ -1,0 +1,93 @@
+"""Finds experiments, runs one, and records its figures with the command, seed and hardware."""
+
+import ast
+import importlib
+import json
+import os
+import platform
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from heedful.errors import InputError
+
+T = TypeVar("T")
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+"""Title -> rows. A cell is text, a number, or an estimate from `heedful.lab.stats`."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """What an experiment is given."""
+
+    name: str
+    preset: str = "cpu"
+    data: Path | None = None
+    out: Path = Path("runs")
+    seed: int = 0
+    options: Mapping[str, str] = field(default_factory=dict)
+
+    def size(self, smoke: T, cpu: T, paper: T | None = None) -> T:
+        """The setting for this run's preset."""
+        return {"smoke": smoke, "cpu": cpu, "paper": cpu if paper is None else paper}[self.preset]
+
+    def dataset(self, relative: str) -> Path:
+        """A file or folder under `--data`."""
+        if self.data is None or not (self.data / relative).exists():
+            raise InputError(f"{self.name} needs --data DIR with {relative} in it; see docs/lab.md.")
+        return self.data / relative
+
+    def file(self, suffix: str) -> Path:
+        """Where to write a plot or a checkpoint: `file("regret.png")` is OUT/NAME-regret.png."""
+        self.out.mkdir(parents=True, exist_ok=True)
+        return self.out / f"{self.name}-{suffix}"
+
+    @property
+    def command(self) -> str:
+        words = ["heedful", "lab", "run", self.name, "--preset", self.preset, "--seed", str(self.seed)]
+        words += ["--data", "DATA"] if self.data else []
+        for key, value in self.options.items():
+            words += ["--set", f"{key}={value}"]
+        return shlex.join(words)
+
+
+def experiments() -> dict[str, str]:
+    """Name -> summary, read without importing anything heavy."""
+    files = sorted((Path(__file__).parent / "experiments").glob("[a-z]*.py"))
+    docstrings = {file.stem: ast.get_docstring(ast.parse(file.read_text("utf-8"))) or "" for file in files}
+    return {stem.replace("_", "-"): text.partition("\n")[0] for stem, text in docstrings.items()}
+
+
+def hardware() -> str:
+    import torch
+
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    gpu = f", {torch.cuda.get_device_name()}" if torch.cuda.is_available() else ""
+    processor = names[0] if names else platform.machine()
+    return f"{processor}, {torch.get_num_threads()} of {os.cpu_count()} cores{gpu}"
+
+
+def execute(run: Run) -> dict[str, Any]:
+    """Run an experiment and write OUT/NAME.json."""
+    if run.name not in experiments():
+        raise InputError(f"There is no experiment named {run.name!r}; see `heedful lab list`.")
+    module = importlib.import_module(f"heedful.lab.experiments.{run.name.replace('-', '_')}")
+    started = time.monotonic()
+    tables = module.run(run)
+    result = {
+        "name": run.name,
+        "command": run.command,
+        "seed": run.seed,
+        "hardware": hardware(),
+        "seconds": round(time.monotonic() - started),
+        "tables": tables,
+    }
+    run.out.mkdir(parents=True, exist_ok=True)
+    (run.out / f"{run.name}.json").write_text(json.dumps(result, indent=1) + "\n", "utf-8")
+    return result
