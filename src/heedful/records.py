@@ -1,0 +1,134 @@
+"""The frozen records that Heedful takes and returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import date, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+PLACEHOLDER = "\u2588"
+"""Stands for each erased character."""
+
+
+class Verdict(StrEnum):
+    """What becomes of a span, from loosest to strictest."""
+
+    LEARN = "learn"
+    IGNORE = "ignore"
+    REFUSE = "refuse"
+    ERASE = "erase"
+
+
+STRICTNESS = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
+class Status(StrEnum):
+    ANSWERED = "answered"
+    UNKNOWN = "unknown"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One part of an instruction: a verdict and what it applies to."""
+
+    verdict: Verdict
+    topic: str
+
+
+@dataclass(frozen=True)
+class Span:
+    """A sentence, list item, table row or clause, with its verdict."""
+
+    text: str
+    start: int
+    end: int
+    verdict: Verdict
+    confidence: float
+    rule: Rule | None
+    """The rule that decided it. None where no rule matched, or a person overruled."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a document."""
+
+    document_id: str
+    rules: tuple[Rule, ...]
+    spans: tuple[Span, ...]
+    warnings: tuple[str, ...]
+    format: str | None = None
+    """The answer format adopted from it, with `{answer}` where the answer goes."""
+    error: str | None = None
+    """Only from `learn_many`: why this document was not learned."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text or a file for `learn_many`, with the keywords of `learn`."""
+
+    document: str | Path
+    instruction: str | None = None
+    id: str | None = None
+    source: str | None = None
+    at: datetime | date | str | None = None
+    metadata: Mapping[str, Any] | None = None
+    archive: bool = True
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One stored document, without its text."""
+
+    document_id: str
+    instruction: str | None
+    source: str | None
+    at: datetime | None
+    learned_at: datetime
+    metadata: Mapping[str, Any] = field(hash=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A learned span that bears on a question."""
+
+    text: str
+    document_id: str
+    scope: str
+    start: int
+    end: int
+    source: str | None
+    at: datetime | None
+    metadata: Mapping[str, Any] = field(hash=False)
+    score: float
+    context: str = ""
+    """Its headings and speaker."""
+    dissents: bool = False
+    """It gives another value than the one preferred: it is older, or it lost the sources' vote."""
+
+
+@dataclass(frozen=True)
+class Recall:
+    evidence: tuple[Evidence, ...]
+    status: Status
+    format: str | None
+    """The scope's answer format, with `{answer}` where the answer goes."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    status: Status
+    evidence: tuple[Evidence, ...]
+
+
+def plain(value: Any) -> Any:
+    """A record, or anything made of records, as JSON values."""
+    if is_dataclass(value):
+        return {item.name: plain(getattr(value, item.name)) for item in fields(value)}
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value.isoformat() if isinstance(value, datetime) else value
