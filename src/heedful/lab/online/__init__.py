@@ -1,0 +1,1 @@
+"""Synthetic streams, training and measurements for `heedful.online`."""

@@ -1,0 +1,108 @@
+"""The two curricula. Only a model's answers have a loss; its latents are never given a target."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from heedful.lab.online.streams import Streams, oracle
+from heedful.lab.online.worlds import Worlds
+from heedful.online.gpt import ACTIONS, QGPT, STATES, ExpertsGPT, LatentGPT
+
+LENGTHS = (5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 65, 80, 95)
+WINDOW = 10
+TEMPERATURES = torch.tensor([0.01, 0.1, 1.0])
+
+
+def experts_losses(model: ExpertsGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    """Thirteen equal stages of growing length, with gradients through the whole stream."""
+    for step in range(steps):
+        streams = Streams.draw(rng, 64, LENGTHS[step * len(LENGTHS) // steps])
+        forecasts, outcomes = torch.from_numpy(streams.forecasts), torch.from_numpy(streams.outcomes)
+        latent, logits = model.start(len(outcomes)), []
+        for at in range(outcomes.shape[1]):
+            logit, latent = model(latent, forecasts[:, at], outcomes[:, at])
+            logits.append(logit)
+        # The outcome's probability has the same expected loss as the outcome, with far less noise.
+        target = torch.from_numpy(oracle(streams)).float()
+        yield functional.binary_cross_entropy_with_logits(torch.stack(logits, 1), target)
+
+
+def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    """Stages of 2, 3 and 4 actions. Gradients stop every ten steps; the latents carry on.
+
+    In half of the worlds the model comes to choose the actions, and its teacher only watches.
+    """
+    worlds = Worlds(rng, 96, actions=2)
+    latent, n_actions = model.start(96), torch.from_numpy(worlds.n_actions)
+    horizons = np.resize([50, 50, 200, 500, 1500], 96)
+    left, opinion = np.zeros(96), np.zeros((96, ACTIONS))
+    driving = np.zeros(96, dtype=bool)
+    for step in range(steps):
+        progress = step / steps
+        for row in np.flatnonzero(left <= 0):
+            worlds.redraw(row, actions=2 + (progress > 0.05) + (progress > 0.1))
+            left[row] = min(horizons[row], 30 + 4000 * progress) * rng.uniform(0.5, 1.5)
+            latent[row], driving[row] = 0, False
+        logits, values = [], []
+        for _ in range(WINDOW):
+            transition, ahead = worlds.step(np.where(driving[:, None], opinion, worlds.values))
+            logit, latent = model(latent, n_actions, torch.from_numpy(transition))
+            logits.append(logit)
+            values.append(ahead)
+            # The logits are for the state reached, which after an episode's end is not the state acted in.
+            opinion = logit.detach().numpy()
+            driving = (worlds.rows % 2 == 0) & (transition[:, 4] == 0) & (progress > 0.2)
+        # Asking about every state at the window's end gives each of its updates a gradient.
+        table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
+        real = np.arange(STATES) < worlds.n_states[:, None]
+        yield _imitation(torch.cat([*logits, table[real]]), np.concatenate([*values, worlds.q[real]]))
+        latent, left = latent.detach().clone(), left - WINDOW
+
+
+def _imitation(logits: Tensor, values: np.ndarray) -> Tensor:
+    """Divergence from the teacher's choice, softened so that a near tie differs from a clear lead."""
+    policy = (torch.from_numpy(values).float() / TEMPERATURES[:, None, None]).softmax(-1).mean(0)
+    return functional.kl_div(logits.log_softmax(-1), policy, reduction="batchmean")
+
+
+def fit(
+    model: LatentGPT, losses: Iterator[Tensor], steps: int, file: Path, rate: float = 0.004
+) -> list[float]:
+    """Muon for the blocks' matrices and Adam for the rest. Saves to `file`; returns each step's loss."""
+    blocks = nn.ModuleList([model.first, model.second])
+    momenta = {weight: torch.zeros_like(weight) for weight in blocks.parameters() if weight.ndim == 2}
+    adam = torch.optim.Adam([p for p in model.parameters() if p not in momenta], betas=(0.9, 0.98))
+    history = []
+    for step, loss in enumerate(losses):
+        adam.param_groups[0]["lr"] = now = rate * min((step + 1) / 50, 1, (1 - step / steps) / 0.7)
+        model.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        adam.step()
+        with torch.no_grad():
+            for weight, momentum in momenta.items():
+                assert weight.grad is not None
+                momentum.lerp_(weight.grad, 0.05)
+                weight.mul_(1 - 0.02 * now).sub_(_orthogonal(weight.grad.lerp(momentum, 0.95)), alpha=2 * now)
+        history.append(loss.item())
+        if (step + 1) % 200 == 0 or step + 1 == steps:
+            save_file(model.state_dict(), file)
+            print(f"step {step + 1} of {steps}: loss {np.mean(history[-200:]):.4f}", file=sys.stderr)
+    return history
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps in float32: torch's own Muon uses bfloat16, which most CPUs emulate."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonal(matrix.T).T
+    x = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+    return x
