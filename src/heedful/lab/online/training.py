@@ -72,7 +72,7 @@ def _imitation(logits: Tensor, values: np.ndarray) -> Tensor:
 
 
 def fit(
-    model: LatentGPT, losses: Iterator[Tensor], steps: int, file: Path, rate: float = 0.004
+    model: LatentGPT, losses: Iterator[Tensor], steps: int, file: Path | None = None, rate: float = 0.004
 ) -> list[float]:
     """Muon for the blocks' matrices and Adam for the rest. Saves to `file`; returns each step's loss."""
     blocks = nn.ModuleList([model.first, model.second])
@@ -92,7 +92,8 @@ def fit(
                 weight.mul_(1 - 0.02 * now).sub_(_orthogonal(weight.grad.lerp(momentum, 0.95)), alpha=2 * now)
         history.append(loss.item())
         if (step + 1) % 200 == 0 or step + 1 == steps:
-            save_file(model.state_dict(), file)
+            if file:
+                save_file(model.state_dict(), file)
             print(f"step {step + 1} of {steps}: loss {np.mean(history[-200:]):.4f}", file=sys.stderr)
     return history
 

@@ -1,0 +1,1 @@
+"""Trains the parser, the matcher and the judge that the package ships."""

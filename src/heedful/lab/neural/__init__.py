@@ -1,0 +1,1 @@
+"""Training and benchmarks of the neural memory."""

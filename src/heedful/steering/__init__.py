@@ -1,0 +1,1 @@
+"""Instruction to rules, and rules to a verdict for each span."""

@@ -1,0 +1,156 @@
+"""Reads an instruction by tagging its words: where each topic is, and what is asked of it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import torch
+from tokenizers import Encoding
+from torch import Tensor
+
+from heedful import hub
+from heedful.backbone import Backbone, part, shipped
+from heedful.records import Rule, Verdict
+from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite
+from heedful.terms import terms
+
+BACKBONE = "cross-encoder/nli-deberta-v3-xsmall"
+VERDICTS = {"L": Verdict.LEARN, "I": Verdict.IGNORE, "R": Verdict.REFUSE, "E": Verdict.ERASE}
+HEADS = {
+    "edge": ("outside", "begins", "continues"),
+    "role": (*VERDICTS, "X", "G", "F"),  # Then an exception, examples, and a request for the format.
+    "rest": (False, True),
+    "part": (None, "who", "in", "on"),
+}
+WINDOW = 90
+"""Words read at a time. A longer instruction is read a few sentences at a time."""
+_WORD = re.compile(r"\w+(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
+_EVERYTHING = set(terms("everything anything nothing all else rest other remainder remaining whole entire thing"))
+_EVERYTHING |= set(terms("content detail stuff fact information info text document topic subject question"))
+
+
+class Phrase(NamedTuple):
+    """A tagged stretch of an instruction."""
+
+    role: str
+    text: str
+    rest: bool = False
+    parts: Mapping[str, str] = {}
+
+
+def split(instruction: str) -> list[tuple[int, int]]:
+    return [word.span() for word in _WORD.finditer(instruction)]
+
+
+def spell(text: str, words: Sequence[tuple[int, int]]) -> list[str]:
+    """The words as the model sees them. A line break, which its tokenizer drops, becomes a bar."""
+    shouting = sum(map(str.isupper, text)) > sum(map(str.islower, text))
+    shown = [text[a:b].replace("’", "'") for a, b in words]
+    for number in range(1, len(words)):
+        if "\n" in text[words[number - 1][1] : words[number][0]] and shown[number - 1] not in ".!?:;,":
+            shown[number - 1] += " |"
+    return [word.lower() for word in shown] if shouting else shown
+
+
+def firsts(encoding: Encoding, words: int) -> list[int]:
+    """Each word's first token."""
+    found = {word: at for at, word in reversed(list(enumerate(encoding.word_ids))) if word is not None}
+    return [found.get(word, 0) for word in range(words)]
+
+
+def _stretches(edges: Tensor) -> list[slice]:
+    """The likeliest tagging in which nothing continues without having begun."""
+    best, paths = [0.0, -1e9, -1e9], [[], [], []]  # type: list[float], list[list[int]]
+    for scores in edges.tolist():
+        before = [max((0, 1, 2) if tag < 2 else (1, 2), key=best.__getitem__) for tag in range(3)]
+        best, paths = (
+            [best[old] + score for old, score in zip(before, scores, strict=True)],
+            [[*paths[old], tag] for tag, old in enumerate(before)],
+        )
+    found: list[slice] = []
+    for at, tag in enumerate(paths[max(range(3), key=best.__getitem__)]):
+        if tag:
+            found.append(slice(at if tag == 1 else found.pop().start, at + 1))
+    return found
+
+
+def assemble(phrases: Sequence[Phrase]) -> Plan:
+    """Examples and exceptions belong to the rule before them, or after them if they come first."""
+    targets: list[Target] = []
+    ruling = [at for at, phrase in enumerate(phrases) if phrase.role in VERDICTS]
+    if ruling:
+        phrases = [phrases[ruling[0]], *phrases[: ruling[0]], *phrases[ruling[0] + 1 :]]
+    last_role = ""
+    for phrase in phrases:
+        if phrase.role in VERDICTS:
+            targets.append(_target(phrase, VERDICTS[phrase.role]))
+        elif phrase.role == "X" and targets:
+            # In "skip prices and stock, except for tea", it is carved out of each item of the list.
+            verdict = targets[-1].rule.verdict
+            for at in reversed(range(len(targets))):
+                if targets[at].rule.verdict is not verdict or (targets[at].exceptions and at < len(targets) - 1):
+                    break
+                exception = _target(phrase._replace(rest=False), opposite(verdict))
+                targets[at] = replace(targets[at], exceptions=(*targets[at].exceptions, exception))
+        elif phrase.role == "G" and targets and last_role != "X" and (subject := targets[-1].subject):
+            examples = ", ".join(filter(None, (subject.examples, phrase.text)))
+            targets[-1] = replace(targets[-1], subject=replace(subject, examples=examples))
+        last_role = phrase.role
+    return make_plan(targets, any(phrase.role == "F" for phrase in phrases))
+
+
+def _target(phrase: Phrase, verdict: Verdict) -> Target:
+    rule, parts = Rule(verdict, phrase.text), phrase.parts
+    if phrase.rest and not parts:
+        # "Other ports" is wide enough to stand for the rest, unless that would refuse or erase all of it.
+        bare = verdict in (Verdict.LEARN, Verdict.IGNORE) or set(terms(phrase.text)) <= _EVERYTHING
+        return Target(rule, None if bare else Subject(phrase.text), rest=True)
+    if "who" in parts or "in" in parts:
+        return Target(rule, Subject(parts["on"]) if "on" in parts else None, parts.get("who"), parts.get("in"))
+    return Target(rule, Subject(phrase.text))
+
+
+class Parser:
+    def __init__(self, backbone: Backbone, heads: Mapping[str, Tensor]) -> None:
+        self._backbone, self._heads = backbone, heads
+
+    def parse(self, instruction: str) -> Plan:
+        return assemble(self.phrases(instruction))
+
+    def phrases(self, instruction: str) -> list[Phrase]:
+        words, found = split(instruction), []
+        spelt = spell(instruction, words)
+        while words:
+            stops = [at + 1 for at, word in enumerate(spelt[:WINDOW]) if word[-1] in ".!?|"]
+            cut = stops[-1] if len(words) > WINDOW and stops else WINDOW
+            found += self._tag(instruction, words[:cut], spelt[:cut])
+            words, spelt = words[cut:], spelt[cut:]
+        return found
+
+    @torch.inference_mode()
+    def _tag(self, text: str, words: Sequence[tuple[int, int]], spelt: list[str]) -> list[Phrase]:
+        encoding = self._backbone.tokenizer.encode([word[:40] for word in spelt], is_pretokenized=True)
+        encoding.truncate(512)
+        states = self._backbone.forward([encoding])[0].last_hidden_state[0, firsts(encoding, len(words))].cpu()
+        scores = {
+            name: (states @ self._heads[f"{name}.weight"].T + self._heads[f"{name}.bias"]).log_softmax(-1)
+            for name in HEADS
+        }
+        found = []
+        for stretch in _stretches(scores["edge"]):
+            inside, labels = words[stretch], scores["part"][stretch].argmax(-1).tolist()
+            parts = {}
+            for number, name in enumerate(HEADS["part"]):
+                if name and (own := [word for word, label in zip(inside, labels, strict=True) if label == number]):
+                    parts[str(name)] = text[own[0][0] : own[-1][1]]
+            role, rest = (HEADS[name][int(scores[name][stretch].sum(0).argmax())] for name in ("role", "rest"))
+            if any(map(str.isalnum, phrase := " ".join(text[inside[0][0] : inside[-1][1]].split()))):
+                found.append(Phrase(str(role), phrase, bool(rest), parts))
+        return found
+
+
+@hub.once
+def open_parser() -> Parser:
+    weights = shipped("parser")
+    return Parser(Backbone(BACKBONE, part(weights, "delta.")), part(weights, "heads."))

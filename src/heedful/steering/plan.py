@@ -1,0 +1,75 @@
+"""An instruction, once parsed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from heedful.errors import InputError
+from heedful.records import STRICTNESS, Rule, Verdict
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a gate is asked to find in a span."""
+
+    phrase: str
+    examples: str = ""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A rule, with all that says which spans it covers. Each part that is given must hold."""
+
+    rule: Rule
+    subject: Subject | None
+    speaker: str | None = None
+    section: str | None = None
+    exceptions: tuple["Target", ...] = ()
+    rest: bool = False
+    """It covers only what no other rule does: "everything else", or "other ports"."""
+
+    @property
+    def universal(self) -> bool:
+        return self.subject is None and self.speaker is None and self.section is None
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: tuple[Target, ...] = ()
+    default: Verdict = Verdict.LEARN
+    """For spans that no target covers."""
+    default_rule: Rule | None = None
+    adopt: bool = False
+    """Whether it asks for the document's format."""
+
+    def every_target(self) -> Iterator[Target]:
+        for target in self.targets:
+            yield target
+            yield from target.exceptions
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        found = [target.rule for target in self.every_target()]
+        found += [self.default_rule] if self.default_rule else []
+        return tuple(dict.fromkeys(found + ([Rule(Verdict.LEARN, "the format")] if self.adopt else [])))
+
+
+def opposite(verdict: Verdict) -> Verdict:
+    """What an exception to a rule gets."""
+    return Verdict.IGNORE if verdict is Verdict.LEARN else Verdict.LEARN
+
+
+def make_plan(targets: Sequence[Target], adopt: bool) -> Plan:
+    """Naming what to learn ignores the rest; naming only what to withhold learns it."""
+    if not targets and not adopt:
+        raise InputError(
+            "No rule was found in the instruction. Say what to learn, ignore, refuse or never store, as in "
+            '"Learn the deadlines. Never store phone numbers."'
+        )
+    named = [target for target in targets if not target.universal]
+    universal = [target for target in targets if target.universal]
+    named += [exception for target in universal for exception in target.exceptions]
+    if universal:
+        rule = max((target.rule for target in universal), key=lambda rule: STRICTNESS[rule.verdict])
+        return Plan(tuple(named), rule.verdict, rule, adopt)
+    selective = not named or any(target.rule.verdict is Verdict.LEARN for target in named)
+    return Plan(tuple(named), Verdict.IGNORE if selective else Verdict.LEARN, None, adopt)
