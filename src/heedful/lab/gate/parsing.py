@@ -10,8 +10,8 @@ from tokenizers import Encoding
 from torch import Tensor, nn
 
 from heedful.backbone import Backbone
-from heedful.lab.gate import corpus, tuning
-from heedful.lab.runs import Row
+from heedful.lab.gate import corpus, templated, tuning
+from heedful.lab.runs import Row, Run
 from heedful.lab.stats import share
 from heedful.steering import parser
 from heedful.steering.parser import HEADS, Parser
@@ -113,6 +113,9 @@ def agrees(trained: Parser, line: str) -> bool:
     )
 
 
-def validate(trained: Parser, limit: int | None) -> Row:
+def build(run: Run) -> list[Row]:
+    limit = run.size(16, None)
+    extra = templated.instructions(160, random.Random(run.seed))
+    trained = train(run.out / "parser.safetensors", extra, run.size(1, 7), limit, run.seed)
     right = share(agrees(trained, line) for line in corpus.instructions(True)[:limit])
-    return {"model": "parser", "measure": "instructions with every rule right", "value": right}
+    return [{"model": "parser", "measure": "instructions with every rule right", "value": right}]

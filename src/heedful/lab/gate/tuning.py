@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -78,3 +79,14 @@ def fit(
             seconds = time.monotonic() - started
             print(f"{name} {step + 1}/{steps}: loss {sum(recent) / len(recent):.3f}, {seconds:.0f} s", file=sys.stderr)
             recent = []
+
+
+def logistic(inputs: np.ndarray, labels: np.ndarray, positive_weight: float = 1) -> np.ndarray:
+    """Logistic regression by Newton's method, with a slight ridge. The bias comes last."""
+    inputs = np.column_stack([inputs, np.ones(len(inputs))])
+    weights, counts = np.zeros(inputs.shape[1]), np.where(labels, positive_weight, 1)
+    for _ in range(25):
+        chances = 1 / (1 + np.exp(-np.clip(inputs @ weights, -30, 30)))
+        curvature = (inputs.T * counts * chances * (1 - chances)) @ inputs + np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, inputs.T @ (counts * (chances - labels)) + weights)
+    return weights

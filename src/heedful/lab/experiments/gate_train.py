@@ -1,0 +1,19 @@
+"""Rebuild the parser, matcher and judge that the package ships (--set model=NAME for one of them)."""
+
+import importlib
+
+from heedful.errors import InputError
+from heedful.lab.runs import Run, Tables
+
+MODELS = {"parser": "parsing", "matcher": "matching", "judge": "judging"}
+
+
+def run(run: Run) -> Tables:
+    """Writes OUT/NAME.safetensors. The shipped copies are in `heedful/weights`."""
+    chosen = run.options.get("model", ",".join(MODELS)).split(",")
+    if not set(chosen) <= MODELS.keys():
+        raise InputError(f"model is one of {', '.join(MODELS)}.")
+    rows = []
+    for name in chosen:
+        rows += importlib.import_module(f"heedful.lab.gate.{MODELS[name]}").build(run)
+    return {"On the corpus's validation files": rows}

@@ -1,0 +1,35 @@
+"""Tells English from other languages, since the built-in models read no other."""
+
+import re
+from typing import Any
+
+from heedful import hub
+
+_COMMON = frozenset(
+    """about all and anything are avoid be but can decline delete details discard dont drop erase everything
+    except focus for forget from has have how ignore is it its just keep leave learn learning memorise memorize
+    never not nothing of only out please redact refuse remember reveal save scrub should skip store that the
+    their them there these they this was were what when where which who why with withhold would you
+    your""".split()  # noqa: SIM905
+)
+
+
+@hub.once
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_pickled_model(MODEL_FILE)
+
+
+def is_english(text: str) -> bool:
+    """True in doubt: a few words, or a list of names, give too little to go by."""
+    text = text[:2000].lower()
+    words = re.findall(r"[^\W\d_]+", text)
+    letters = "".join(words)
+    common = sum(word in _COMMON for word in words)
+    if sum(letter > "\u024f" for letter in letters) > len(letters) * (0.6 if common else 0.3):
+        return False
+    if len(words) < 2 or 5 * common >= len(words) + 1:
+        return True
+    scores = dict(_identifier().rank(" ".join(words)))
+    return max(scores.values()) - scores["en"] < (8 + 15 * common)
