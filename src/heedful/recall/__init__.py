@@ -1,0 +1,1 @@
+"""A question to its evidence: search, ranking, hops, the check that it answers, and conflicts."""

@@ -1,0 +1,41 @@
+"""A small cross-encoder that says whether a span answers a question, and is not merely like it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from heedful import hub
+from heedful.backbone import Backbone, part, shipped
+
+BACKBONE = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+def exhibit(text: str, speaker: str = "", context: str = "", before: str = "") -> str:
+    """A span as the judge reads it. What follows the bar only helps to understand it."""
+    said = f"{speaker}: {text}" if speaker else text
+    around = "; ".join(filter(None, (context[:120], " ".join(before.split()[:16]))))
+    return f"{said} | {around}" if around else said
+
+
+class Judge:
+    def __init__(self, backbone: Backbone) -> None:
+        self._backbone = backbone
+
+    @torch.inference_mode()
+    def odds(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """Log-odds that each exhibit answers its question."""
+        scores = np.empty(len(pairs))
+        encodings = self._backbone.tokens([(question[-600:], shown) for question, shown in pairs], 512)
+        for rows, output, _ in self._backbone.batches(encodings):
+            scores[rows] = output.logits[:, 0].cpu().numpy()
+        return scores * SCALE
+
+
+SCALE = 0.5
+"""The backbone's logits are for ranking, and too wide to start from as log-odds."""
+
+
+@hub.once
+def open_judge() -> Judge:
+    return Judge(Backbone(BACKBONE, part(shipped("judge"), "delta."), "AutoModelForSequenceClassification"))

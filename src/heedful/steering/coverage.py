@@ -1,0 +1,109 @@
+"""How surely each rule covers each passage, as log-odds: the gate's scores, with conditions and forms."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from heedful.intake import Range
+from heedful.records import Verdict
+from heedful.steering import forms
+from heedful.steering.gate import Gate
+from heedful.steering.passages import Layout
+from heedful.steering.plan import Subject, Target
+from heedful.terms import terms, words
+
+CERTAIN = 7.0
+_ROLES = (
+    {"i", "me", "my", "user", "human", "customer", "caller", "client", "guest", "patient"},
+    {"you", "your", "assistant", "ai", "bot", "chatbot", "model", "agent", "support", "rep", "operator"},
+    {"doctor", "dr", "physician", "gp"},
+)
+_FILLER = set(terms("section part chapter heading paragraph list"))
+
+
+class Coverage(NamedTuple):
+    odds: np.ndarray  # (passages,)
+    forms: list[Range]
+    """What the rule names, found by form."""
+    formed: frozenset[int]
+    """The rows that hold one of those."""
+
+
+def _speakers(name: str, labels: Collection[str]) -> set[str]:
+    named = {label for label in labels if set(terms(name)) & set(terms(label))}
+    roles = [role for role in _ROLES if role & {word.removesuffix("s") for word in words(name)}]
+    return named or {label for label in labels if any(role & set(words(label)) for role in roles)}
+
+
+def _sections(name: str, labels: Collection[str]) -> set[str]:
+    wanted = set(terms(name)) - _FILLER
+    return {label for label in labels if wanted and wanted <= set(terms(label))}
+
+
+class Covering:
+    """Asks the gate once, about every subject that the targets need."""
+
+    def __init__(self, gate: Gate, targets: Sequence[Target], layout: Layout) -> None:
+        self._layout = layout
+        subjects = list(dict.fromkeys(subject for target in targets for subject in self._subjects(target)))
+        chances = gate.match(subjects, layout.passages) if subjects else np.empty((0, 0))
+        chances = np.clip(chances, 1e-3, 1 - 1e-3)
+        self._odds = dict(zip(subjects, np.log(chances / (1 - chances)).T, strict=True))
+        self._starts = [piece.start for piece in layout.pieces]
+
+    def _subjects(self, target: Target) -> list[Subject]:
+        layout, wanted = self._layout, [target.subject] if target.subject else []
+        if target.speaker and not _speakers(target.speaker, layout.speakers):
+            wanted.append(Subject(target.speaker if layout.speakers else target.rule.topic))
+        if target.section and not _sections(target.section, layout.sections):
+            wanted.append(Subject(target.section))
+        return wanted
+
+    def of(self, target: Target) -> Coverage:
+        layout = self._layout
+        odds = self._odds[target.subject].copy() if target.subject else np.full(len(layout.passages), CERTAIN)
+        found: list[Range] = []
+        if target.subject and target.rule.verdict is not Verdict.LEARN:
+            if forms.only_forms(target.subject.phrase):
+                named = [one.kind == "label" and one.text not in layout.sections for one in layout.passages]
+                odds -= [0 if ok or forms.could_hold(one.text) else 5 for ok, one in zip(named, layout.passages, strict=True)]
+            for topic in filter(None, (target.subject.phrase, target.subject.examples)):
+                found += [at for at in forms.find(topic, layout.text) if at not in found]
+        condition = np.minimum(self._by_speaker(target), self._by_section(target))
+        found = [at for at in found if all(condition[row] > 0 for row in self.rows(at))]
+        formed = frozenset(row for at in found for row in self.rows(at))
+        return Coverage(np.minimum(odds, condition), sorted(found), formed)
+
+    def rows(self, at: Range) -> list[int]:
+        """The rows of the clauses that a range touches."""
+        first, last = (bisect_right(self._starts, offset) for offset in (at[0], at[1] - 1))
+        parts = [part for parts in self._layout.parts[max(first - 1, 0) : last] for part in parts]
+        return [row for (start, end), row in parts if start < at[1] and at[0] < end]
+
+    def _nearest(self, name: str, labels: Collection[str]) -> set[str]:
+        odds = {label: self._odds[Subject(name)][self._layout.labels[label]] for label in labels}
+        return {label for label in labels if odds[label] > max(0, max(odds.values()) - 1)}
+
+    def _by_speaker(self, target: Target) -> np.ndarray:
+        layout = self._layout
+        if target.speaker is None:
+            return np.full(len(layout.passages), CERTAIN)
+        if not layout.speakers:  # In prose, who said it is part of what it says.
+            return self._odds[Subject(target.rule.topic)]
+        named = _speakers(target.speaker, layout.speakers) or self._nearest(target.speaker, layout.speakers)
+        return np.array([CERTAIN if one.speaker in named else -CERTAIN for one in layout.passages])
+
+    def _by_section(self, target: Target) -> np.ndarray:
+        layout = self._layout
+        if target.section is None:
+            return np.full(len(layout.passages), CERTAIN)
+        named = _sections(target.section, layout.sections) or self._nearest(target.section, layout.sections)
+        if not named:
+            return self._odds[Subject(target.section)]
+        odds = np.full(len(layout.passages), -CERTAIN)
+        for row, piece in enumerate(layout.pieces):
+            if any(layout.words(above) in named for above in piece.headings):
+                odds[[row, *(part for _, part in layout.parts[row])]] = CERTAIN
+        return odds

@@ -1,0 +1,60 @@
+"""Layers of verdicts over one text. A layer's marks are in order and never overlap."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from heedful.episode import Mark
+from heedful.records import PLACEHOLDER, STRICTNESS
+
+
+def covering(marks: Sequence[Mark], offset: int) -> Mark | None:
+    at = bisect_right(marks, offset, key=lambda mark: mark.start) - 1
+    return marks[at] if at >= 0 and offset < marks[at].end else None
+
+
+def overlay(text: str, below: Sequence[Mark], above: Sequence[Mark], *, stricter: bool = False) -> list[Mark]:
+    """`above` wins wherever it has a mark, or with `stricter`, only where its verdict is stricter."""
+    if not above:
+        return list(below)
+    cuts = sorted({offset for mark in (*below, *above) for offset in (mark.start, mark.end)})
+    runs: list[tuple[int, int, Mark]] = []
+    for start, end in pairwise(cuts):
+        low, high = covering(below, start), covering(above, start)
+        held = low and high and stricter and STRICTNESS[high.verdict] <= STRICTNESS[low.verdict]
+        if winner := (low if held else high or low):
+            joins = runs and runs[-1][2] is winner and runs[-1][1] == start
+            runs.append((runs.pop()[0] if joins else start, end, winner))
+    found = []
+    for start, end, mark in runs:
+        if (start, end) != (mark.start, mark.end):
+            words = text[start:end]
+            start, end = end - len(words.lstrip()), start + len(words.rstrip())
+        if start < end:
+            found.append(mark._replace(start=start, end=end))
+    return found
+
+
+def clip(marks: Iterable[Mark], start: int, end: int) -> list[Mark]:
+    inside = (mark for mark in marks if mark.start < end and start < mark.end)
+    return [mark._replace(start=max(mark.start, start), end=min(mark.end, end)) for mark in inside]
+
+
+def redact(text: str, marks: Iterable[Mark]) -> str:
+    parts, done = [], 0
+    for mark in marks:
+        parts += [text[done : mark.start], PLACEHOLDER * (mark.end - mark.start)]
+        done = mark.end
+    return "".join([*parts, text[done:]])
+
+
+def same_but_redacted(stored: str, given: str) -> bool:
+    """Whether `stored` could be `given` with some of it erased."""
+    if len(stored) != len(given):
+        return False
+    at = 0
+    for part in stored.split(PLACEHOLDER):
+        if part and not given.startswith(part, at):
+            return False
+        at += len(part) + 1
+    return True
