@@ -62,7 +62,9 @@ class Backbone:
         segments = {"token_type_ids": types} if getattr(self.model.config, "type_vocab_size", 0) > 1 else {}
         return self.model(input_ids=ids, attention_mask=mask, **segments), mask
 
-    def batches(self, encodings: Sequence[Encoding], slack: int = 48) -> Iterator[tuple[list[int], Any, Tensor]]:
+    def batches(
+        self, encodings: Sequence[Encoding], slack: int = 48
+    ) -> Iterator[tuple[list[int], Any, Tensor]]:
         """Run inputs of like length together, with at most `slack` tokens of padding. Yields positions too."""
         budget, slack = (1024, slack) if self.device == "cpu" else (16384, 4096)
         rows: list[int] = []

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,9 @@ def moment(value: object) -> datetime | None:
         if isinstance(value, datetime):
             return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
     except (ValueError, OverflowError) as error:
-        raise InputError("`at` must be a date or time such as 2025-03-31 or 2025-03-31T14:00+01:00.") from error
+        raise InputError(
+            "`at` must be a date or time such as 2025-03-31 or 2025-03-31T14:00+01:00."
+        ) from error
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day, tzinfo=UTC)
     if value is not None:
@@ -85,7 +87,9 @@ def metadata(value: object, what: str = "metadata") -> dict[str, Any]:
     try:
         encoded = json.dumps(dict(value), allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
-        raise InputError(f"`{what}` may hold only text, finite numbers, booleans, None, lists and dicts.") from error
+        raise InputError(
+            f"`{what}` may hold only text, finite numbers, booleans, None, lists and dicts."
+        ) from error
     if len(encoded) > MAX_METADATA:
         raise InputError(f"`{what}` is larger than {MAX_METADATA:,} bytes.")
     return json.loads(encoded)
@@ -107,3 +111,18 @@ def path(value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
         raise InputError("Give the path of a file.")
     return Path(value).expanduser()
+
+
+def scopes(value: object) -> list[str]:
+    """One name may be given by itself."""
+    if not isinstance(value, Iterable):
+        raise InputError("`shared` must be a list of scopes' names.")
+    return [name(one, "scope") for one in ([value] if isinstance(value, str) else value)]
+
+
+def model(value: object) -> str | None:
+    """A hub name, or a folder's full path, so that a store finds it from anywhere."""
+    if value is None:
+        return None
+    given = name(os.fspath(value) if isinstance(value, os.PathLike) else value, "encoder")
+    return str(folder.resolve()) if (folder := Path(given).expanduser()).is_dir() else given

@@ -23,7 +23,13 @@ Snapshot = tuple[str | None, Mapping[str, float], Sequence[Episode]]
 
 def lines(snapshot: Snapshot) -> Iterator[str]:
     policy, trust, episodes = snapshot
-    header = {"heedful": "export", "version": VERSION, "documents": len(episodes), "policy": policy, "trust": trust}
+    header = {
+        "heedful": "export",
+        "version": VERSION,
+        "documents": len(episodes),
+        "policy": policy,
+        "trust": trust,
+    }
     yield json.dumps(header) + "\n"
     for episode in episodes:
         yield json.dumps(to_json(episode)) + "\n"
@@ -81,9 +87,13 @@ def parse(data: bytes, name: str) -> Snapshot:
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InputError(f"{name} is not a Heedful export.") from None
     if newer:
-        raise InputError(f"{name} was made by a newer Heedful (format {header['version']}); upgrade to import it.")
+        raise InputError(
+            f"{name} was made by a newer Heedful (format {header['version']}); upgrade to import it."
+        )
     if len(rest) != header.get("documents"):
-        raise InputError(f"{name} is cut short or edited: its header counts {header.get('documents')} documents.")
+        raise InputError(
+            f"{name} is cut short or edited: its header counts {header.get('documents')} documents."
+        )
     episodes: dict[str, Episode] = {}
     number = 1
     try:
@@ -109,12 +119,21 @@ def _in_order(ranges: Iterable[Sequence[Any]], length: int) -> bool:
 
 
 def _checked(episode: Episode) -> Episode:
-    labels = [at for p in episode.pieces for at in (*p.headings, *p.cells, *p.columns, *filter(None, [p.speaker]))]
-    layers = [episode.marks, episode.overrules, [(p.start, p.end) for p in episode.pieces], *([at] for at in labels)]
+    labels = [
+        at for p in episode.pieces for at in (*p.headings, *p.cells, *p.columns, *filter(None, [p.speaker]))
+    ]
+    layers = [
+        episode.marks,
+        episode.overrules,
+        [(p.start, p.end) for p in episode.pieces],
+        *([at] for at in labels),
+    ]
     topics = [rule.topic for rule in episode.rules]
     for text in (episode.text, episode.title, episode.format or "", *episode.warnings, *topics):
         check_text(text)
-    if not all(_in_order(layer, len(episode.text)) for layer in layers) or SLOT not in (episode.format or SLOT):
+    if not all(_in_order(layer, len(episode.text)) for layer in layers) or SLOT not in (
+        episode.format or SLOT
+    ):
         raise ValueError
     if not all(0 <= mark.confidence <= 1 for mark in episode.marks) or type(episode.archive) is not bool:
         raise ValueError

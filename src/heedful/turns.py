@@ -27,7 +27,9 @@ def unseen(text: str, messages: Sequence[Mapping[str, Any]]) -> Content:
                 continue
             # "Yes" is said many times, and an erased turn fits any of its length: those need a neighbour.
             telling = len(held[at].replace(PLACEHOLDER, " ").split()) > 3
-            followed = following is not None and at + 1 < len(held) and same_but_redacted(held[at + 1], following)
+            followed = (
+                following is not None and at + 1 < len(held) and same_but_redacted(held[at + 1], following)
+            )
             last = at == len(held) - 1 and held[at] == turn and not fresh
             opening = at == number == 0 and len(held) == 1 and following is not None
             if telling or followed or last or opening or (running and at == after):

@@ -13,7 +13,7 @@ import numpy as np
 from heedful import checks, intake, turns
 from heedful.encoder import Encoder, open_encoder
 from heedful.episode import Episode, Mark
-from heedful.errors import HeedfulError, InputError, NotFoundError, StoreError
+from heedful.errors import HeedfulError, NotFoundError, StoreError
 from heedful.intake import Content, Piece
 from heedful.records import PLACEHOLDER, Document, Receipt
 from heedful.steering.drafts import Drafter, loosened
@@ -87,8 +87,12 @@ class Writer:
                 episode = before  # It was judged with more of its text in view than is left.
             warnings = loosened(before, episode)
             if before.gone():
-                warnings.append("Text that was erased or not archived can't come back without learning it again.")
-            return Change(episode.receipt(before.text if dry_run else None, tuple(warnings)), episode, before, stamp)
+                warnings.append(
+                    "Text that was erased or not archived can't come back without learning it again."
+                )
+            return Change(
+                episode.receipt(before.text if dry_run else None, tuple(warnings)), episode, before, stamp
+            )
 
         return self._apply(change, dry_run)
 
@@ -102,13 +106,17 @@ class Writer:
 
         return self._apply(change)
 
-    def load(self, policy: str | None, trust: Mapping[str, float], episodes: Sequence[Episode]) -> list[Receipt]:
+    def load(
+        self, policy: str | None, trust: Mapping[str, float], episodes: Sequence[Episode]
+    ) -> list[Receipt]:
         def attempt(own: str | None) -> list[Receipt]:
-            if own is not None and policy is not None and own != policy:
-                raise InputError("This scope has another policy than the export's. Make them the same, or lift one.")
+            clash = ("The export has another policy, which was not adopted: this scope's own stands.",)
+            warnings = clash if own and policy and own != policy else ()
             drafter = Drafter(self._gate, None if own == policy else own)
             changes = [
-                Change(episode.receipt(), episode, *self._store.episode(self._scope, episode.id))
+                Change(
+                    episode.receipt(None, warnings), episode, *self._store.episode(self._scope, episode.id)
+                )
                 for episode in map(drafter.admit, episodes)
             ]
             self._commit(changes, own, (policy, trust))
@@ -135,7 +143,9 @@ class Writer:
         else:
             content = given if isinstance(given, Content) else intake.from_text(given)
         text, pieces, now = content.text, self._fitted(content).pieces, datetime.now(UTC)
-        episode = Episode(id or "", text, pieces, (), now, instruction, source, at, metadata, bool(document.archive))
+        episode = Episode(
+            id or "", text, pieces, (), now, instruction, source, at, metadata, bool(document.archive)
+        )
         return replace(episode, title=title, warnings=content.warnings), content.raw
 
     def _fitted(self, content: Content) -> Content:
@@ -143,7 +153,9 @@ class Writer:
         if all(len(content.text[piece.start : piece.end].encode()) < 120 for piece in content.pieces):
             return content
         encoder = open_encoder(self._encoder())
-        return replace(content, pieces=tuple(p for one in content.pieces for p in _fit(content.text, one, encoder)))
+        return replace(
+            content, pieces=tuple(p for one in content.pieces for p in _fit(content.text, one, encoder))
+        )
 
     def _draft(self, drafter: Drafter, given: Episode, raw: str | None, dry_run: bool = False) -> Change:
         episode = None if given.id else drafter.judge(given, raw)
@@ -212,10 +224,18 @@ class Writer:
         known: dict[str, np.ndarray] = {}
         for change in (change for change in changes if change.before):
             known |= self._store.vectors(self._scope, change.episode.id)
-        if missing := list({entry.passage: 0 for some in found for entry in some if entry.passage not in known}):
+        if missing := list(
+            {entry.passage: 0 for some in found for entry in some if entry.passage not in known}
+        ):
             known |= zip(missing, open_encoder(name).encode(missing), strict=True)
         writes = [
-            Write(change.episode, some, np.array([known[e.passage] for e in some]), change.stamp, _erases(change))
+            Write(
+                change.episode,
+                some,
+                np.array([known[e.passage] for e in some]),
+                change.stamp,
+                _erases(change),
+            )
             for change, some in zip(changes, found, strict=True)
         ]
         self._store.write(self._scope, writes, policy, name, imported)

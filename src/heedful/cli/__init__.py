@@ -1,10 +1,11 @@
 """The `heedful` command. Verbs import what they need when they run, so that it starts quickly."""
 
+import io
 import sys
 
 import click
 
-from heedful.cli.lab import lab
+from heedful.cli import asking, demo, experts, keeping, lab, learning, printing
 from heedful.errors import HeedfulError
 
 
@@ -20,18 +21,26 @@ def heedful() -> None:
     """
 
 
-heedful.add_command(lab)
+for command in (
+    *(learning.learn, learning.relearn, learning.overrule, learning.policy),
+    *(asking.ask, asking.recall, asking.chat, asking.feedback, asking.trust),
+    *(keeping.list_documents, keeping.show, keeping.forget, keeping.export, keeping.import_scope),
+    *(demo.demo, experts.experts, lab.lab),
+):
+    heedful.add_command(command)
 
 
 def main() -> None:
     """Run a verb. A user's mistake prints one line and exits 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A console that can't show a character still gets the rest.
     try:
         sys.exit(heedful.main(prog_name="heedful", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except (click.ClickException, HeedfulError) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo("heedful: " + " ".join(message.split()), err=True)
+        printing.warn(message)
         sys.exit(2)
     except click.Abort:
         sys.exit(130)

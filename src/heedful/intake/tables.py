@@ -20,6 +20,12 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def read_table(text: str) -> Content:
+    writer = Writer()
+    write_table(writer, table_rows(text))
+    return writer.content(raw=text)
+
+
+def table_rows(text: str) -> list[list[str]]:
     if declared := _DECLARED.match(text):
         body, delimiter = text[declared.end() :], declared[1]
     else:
@@ -27,14 +33,11 @@ def read_table(text: str) -> Content:
         if not _regularity(text, delimiter)[0]:
             delimiter = "\0"  # One column, whose commas are part of its values.
     try:
-        rows = list(_rows(body, delimiter, strict=True))
+        return list(_rows(body, delimiter, strict=True))
     except csv.Error as error:
         if "end of data" in str(error):
             raise InputError("A quoted cell in the table is never closed. Look for a stray quote.") from None
-        rows = list(_rows(body, delimiter))
-    writer = Writer()
-    write_table(writer, rows)
-    return writer.content(raw=text)
+        return list(_rows(body, delimiter))
 
 
 def write_table(writer: Writer, rows: Sequence[Sequence[str]], *, headed: bool = False) -> None:

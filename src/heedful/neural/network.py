@@ -40,7 +40,9 @@ class Network(nn.Module):
         super().__init__()
         self.config = backbone.config
         if self.config.model_type not in FAMILIES:
-            raise ModelError(f"The backbone must be one of {', '.join(FAMILIES)}, not {self.config.model_type}.")
+            raise ModelError(
+                f"The backbone must be one of {', '.join(FAMILIES)}, not {self.config.model_type}."
+            )
         self.backbone = backbone.eval().requires_grad_(False)
         self.adapters = (adapters or Adapters(self.config)).to(backbone.device)
         self.tokens = Tokens(tokenizer)
@@ -51,7 +53,9 @@ class Network(nn.Module):
 
     def empty(self) -> Slots:
         config = self.config
-        none = self.mean_word.new_zeros(config.num_hidden_layers, config.num_key_value_heads, 0, head_width(config))
+        none = self.mean_word.new_zeros(
+            config.num_hidden_layers, config.num_key_value_heads, 0, head_width(config)
+        )
         none = none.to(self.backbone.lm_head.weight.dtype)
         return Slots(none, none, self.tensor([]), self.tensor([]).bool())
 
@@ -166,7 +170,9 @@ class Reading:
 def _attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
     """Written out, because on a CPU torch's fused kernel is slower in bfloat16 and hidden from its FLOP counter."""
     heads, tokens, width = q.shape
-    scores = (q * width**-0.5).reshape(len(k), -1, width) @ k.mT  # Query heads that share a key head are stacked.
+    scores = (q * width**-0.5).reshape(
+        len(k), -1, width
+    ) @ k.mT  # Query heads that share a key head are stacked.
     weights = (scores.view(heads, tokens, -1) + mask).softmax(-1)
     return (weights.view_as(scores) @ v).view_as(q).transpose(0, 1).flatten(1)
 

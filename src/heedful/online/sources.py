@@ -4,7 +4,7 @@ No function changes the vector that it is given. Logarithms let a source come ba
 of mistakes, where its plain weight would have rounded to zero.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,8 +24,12 @@ def drop(latent: np.ndarray, slot: int) -> np.ndarray:
 
 def weights(latent: np.ndarray) -> np.ndarray:
     """Each slot's share. For the shares among some slots alone, pass `latent[slots]`."""
-    scaled = np.exp(latent - latent.max(initial=-np.inf))
-    return scaled / scaled.sum()
+    scaled = np.exp(latent - latent.max(-1, keepdims=True, initial=-np.inf))
+    return scaled / scaled.sum(-1, keepdims=True)
+
+
+def named_weights(names: Sequence[str], latent: np.ndarray) -> dict[str, float]:
+    return dict(zip(names, weights(latent).tolist(), strict=True))
 
 
 def update(

@@ -68,7 +68,10 @@ class Covering:
         if target.subject and target.rule.verdict is not Verdict.LEARN:
             if forms.only_forms(target.subject.phrase):
                 named = [one.kind == "label" and one.text not in layout.sections for one in layout.passages]
-                odds -= [0 if ok or forms.could_hold(one.text) else 5 for ok, one in zip(named, layout.passages, strict=True)]
+                odds -= [
+                    0 if ok or forms.could_hold(one.text) else 5
+                    for ok, one in zip(named, layout.passages, strict=True)
+                ]
             for topic in filter(None, (target.subject.phrase, target.subject.examples)):
                 found += [at for at in forms.find(topic, layout.text) if at not in found]
         condition = np.minimum(self._by_speaker(target), self._by_section(target))

@@ -53,19 +53,35 @@ class Drafter:
 
     def overrule(self, episode: Episode, mark: Mark) -> tuple[Episode, list[str]]:
         text, gone, warnings = episode.text, episode.gone(), []
-        lost = [one for one in clip(gone, mark.start, mark.end) if STRICTNESS[one.verdict] > STRICTNESS[mark.verdict]]
+        lost = [
+            one
+            for one in clip(gone, mark.start, mark.end)
+            if STRICTNESS[one.verdict] > STRICTNESS[mark.verdict]
+        ]
         if lost and not any(map(str.isalnum, text[mark.start : mark.end])):
-            raise InputError("That text is no longer held, so it can't be brought back. Learn the document again.")
+            raise InputError(
+                "That text is no longer held, so it can't be brought back. Learn the document again."
+            )
         if lost:
             warnings.append(f"Characters {_places(lost)} are no longer held, and stay as they are.")
         marks = overlay(text, episode.marks, [mark])
         if self._policy and mark.verdict is not Verdict.ERASE:
-            near = [n for n, piece in enumerate(episode.pieces) if piece.start < mark.end and mark.start < piece.end]
+            near = [
+                n
+                for n, piece in enumerate(episode.pieces)
+                if piece.start < mark.end and mark.start < piece.end
+            ]
             pieces = episode.pieces[max(near[0] - _CONTEXT, 0) : near[-1] + _CONTEXT] if near else ()
             # What the policy said when all of the document was in view still stands.
             standing = [one for one in episode.marks if one.rule in self._policy.rules]
-            ruled = overlay(text, rule_on(text, pieces, self._policy, self._gate).marks, standing, stricter=True)
-            held = [m for m in clip(ruled, mark.start, mark.end) if STRICTNESS[m.verdict] > STRICTNESS[mark.verdict]]
+            ruled = overlay(
+                text, rule_on(text, pieces, self._policy, self._gate).marks, standing, stricter=True
+            )
+            held = [
+                m
+                for m in clip(ruled, mark.start, mark.end)
+                if STRICTNESS[m.verdict] > STRICTNESS[mark.verdict]
+            ]
             if held:
                 warnings.append(f"The policy is stricter on characters {_places(held)}, and wins there.")
             marks = overlay(text, marks, held, stricter=True)
@@ -87,19 +103,28 @@ class Drafter:
         text = episode.text
         ruling = rule_on(text, pieces, plan, self._gate)
         marks, doubts = overlay(text, ruling.marks, episode.overrules), ruling.doubts
-        warnings = [f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole]
+        warnings = [
+            f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
+        ]
         if self._policy:
             ruled = rule_on(text, pieces, self._policy, self._gate)
             strict = [mark for mark in ruled.marks if mark.verdict is not Verdict.LEARN]
-            marks, doubts = overlay(text, marks, strict, stricter=True), sorted(doubts + ruled.doubts, key=lambda m: m.start)
+            marks, doubts = (
+                overlay(text, marks, strict, stricter=True),
+                sorted(doubts + ruled.doubts, key=lambda m: m.start),
+            )
         marks = clip(marks, start, len(text))
-        if doubts := [m for m in doubts if (now := covering(marks, m.start)) and now.verdict is Verdict.IGNORE]:
+        if doubts := [
+            m for m in doubts if (now := covering(marks, m.start)) and now.verdict is Verdict.IGNORE
+        ]:
             warnings.append(
                 f"Characters {_places(doubts)} may be something to erase or refuse. In doubt they were withheld, "
                 "but they are still stored: overrule them to settle it."
             )
         if (plan.targets or (self._policy and self._policy.targets)) and not self._gate.reads(text[start:]):
-            warnings.append("This text does not seem to be English, the only language that the built-in gate reads.")
+            warnings.append(
+                "This text does not seem to be English, the only language that the built-in gate reads."
+            )
         return marks, warnings
 
 

@@ -17,7 +17,8 @@ LONGEST = 100_000
 _ANSWER_KEYS = {"answer", "response", "reply", "message", "content", "text", "body", "output"}
 _KEY = r"[A-Za-z_][\w -]{0,40}"
 _TAG = re.compile(r"<(/?)([A-Za-z_][\w:.-]*)((?:\s+[\w:.-]+\s*=\s*(?:\"[^\"<]*\"|'[^'<]*'))*)\s*(/?)>")
-_MARKER = r"[^\w\s\"'.,]{1,4} ?[A-Za-z][\w -]{0,30}?[^\w\s\"'.,]{1,4}|[^\w\s\"'.,]{2,6}|(?:BEGIN|START|END)(?:[ _][A-Z]+)?"
+_SIGN = r"[^\w\s\"'.,]"
+_MARKER = rf"{_SIGN}{{1,4}} ?[A-Za-z][\w -]{{0,30}}?{_SIGN}{{1,4}}|{_SIGN}{{2,6}}|(?:BEGIN|START|END)(?:[ _][A-Z]+)?"
 _FENCED = re.compile(r"```(?:json|ya?ml|toml|xml|csv)?\r?\n(.+?)\r?\n```", re.S)
 _ONE_FIELD = (
     # As in the GNM paper. What is between the quotes is often not escaped, so no parser would take these.
@@ -37,10 +38,21 @@ def detect(text: str) -> str | None:
     text = text.strip("\ufeff \t\r\n")
     if fenced := _FENCED.search(text[:LONGEST]):
         text = fenced[1].strip()
-    readers: list[Callable[[str], str | None]] = [_json, _xml, _toml, _yaml, _one_field, _csv, _markers, _embedded]
+    readers: list[Callable[[str], str | None]] = [
+        _json,
+        _xml,
+        _toml,
+        _yaml,
+        _one_field,
+        _csv,
+        _markers,
+        _embedded,
+    ]
     for reader in readers:
         try:
-            if (found := reader(text if reader in (_json, _markers) else text[:LONGEST])) and found.count(SLOT) == 1:
+            if (found := reader(text if reader in (_json, _markers) else text[:LONGEST])) and found.count(
+                SLOT
+            ) == 1:
                 return found
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, yaml.YAMLError, csv.Error):
             continue
@@ -127,7 +139,9 @@ def _xml(text: str) -> str | None:
     slot = max(fields, key=lambda path: (bool(fields[path]), *_fitness(path[-1][0], fields[path])))
 
     def element(path: tuple[tuple[str, str], ...]) -> str:
-        inner = dict.fromkeys(other[: len(path) + 1] for other in fields if other[: len(path)] == path != other)
+        inner = dict.fromkeys(
+            other[: len(path) + 1] for other in fields if other[: len(path)] == path != other
+        )
         return f"<{path[-1][1]}>{SLOT if path == slot else ''.join(map(element, inner))}</{path[-1][0]}>"
 
     return element(slot[:1])
@@ -136,7 +150,11 @@ def _xml(text: str) -> str | None:
 def _toml(text: str) -> str | None:
     def lines(table: dict[str, Any], path: tuple[str, ...]) -> Iterator[str]:
         keys = {key: key if re.fullmatch(r"[\w-]+", key, re.A) else json.dumps(key) for key in table}
-        nested = [key for key, item in table.items() if item and isinstance(item[0] if type(item) is list else item, dict)]
+        nested = [
+            key
+            for key, item in table.items()
+            if item and isinstance(item[0] if type(item) is list else item, dict)
+        ]
         yield from (f"{keys[key]} = {json.dumps(item)}" for key, item in table.items() if key not in nested)
         for key in nested:
             listed, name = isinstance(table[key], list), ".".join((*path, keys[key]))
@@ -166,8 +184,14 @@ def _one_field(text: str) -> str | None:
 
 def _csv(text: str) -> str | None:
     for delimiter in ",;\t":
-        header, *rows = [row for row in csv.reader(text.splitlines(keepends=True)[:20], delimiter=delimiter) if row]
-        if rows and len(header) == len(rows[0]) > 1 and all(re.fullmatch(_KEY, name.strip()) for name in header):
+        header, *rows = [
+            row for row in csv.reader(text.splitlines(keepends=True)[:20], delimiter=delimiter) if row
+        ]
+        if (
+            rows
+            and len(header) == len(rows[0]) > 1
+            and all(re.fullmatch(_KEY, name.strip()) for name in header)
+        ):
             slot = max(range(len(header)), key=lambda at: _fitness(header[at].strip(), rows[0][at]))
             cells = [f'"{SLOT}"' if at == slot else "" for at in range(len(header))]
             return delimiter.join(name.strip() for name in header) + "\n" + delimiter.join(cells)

@@ -7,17 +7,20 @@ from heedful.intake.content import Range
 from heedful.terms import terms
 
 _CONTACT = r"contact (detail|info|data)|contacts\b|ways? to (reach|contact)"
-_PERSONAL = r"\bpii\b|personal(ly)? (data|detail|info|identif)|(private|sensitive|identifying) (data|detail|info)"
-_PAYMENT = r"(payment|bank|banking|billing|financial) (detail|info|data|number|credential)"
+_PERSONAL = (
+    r"\bpii\b|personal(ly)? (data|detail|info|identif)|(private|sensitive|identifying) (data|detail|info)"
+)
+_PAYMENT = rf"(payment|bank|banking|billing|financial) (detail|info|data|number|credential)|{_PERSONAL}"
 _NAMES = {
     "phone": rf"(tele|cell ?)?phones?\b(?! (call|model|plan|bill|case|setting))|\bmobiles\b|\bfax"
     rf"|(mobile|cell|contact|call-?back|whatsapp) (number|no\b|#)|{_CONTACT}|{_PERSONAL}",
     "email": rf"e-?mails?\b(?! (subject|thread|bod|content|signature|footer))|{_CONTACT}|{_PERSONAL}",
-    "card": rf"(credit|debit|payment|bank) ?cards?|card (number|detail|info|data|no\b|#)|\bcards$|{_PAYMENT}|{_PERSONAL}",
-    "account": rf"\bibans?\b|(account|acct|routing) (number|detail|no\b|#)|bank accounts?|sort codes?|{_PAYMENT}|{_PERSONAL}",
+    "card": rf"(credit|debit|payment|bank) ?cards?|card (number|detail|info|data|no\b|#)|\bcards$|{_PAYMENT}",
+    "account": rf"\bibans?\b|(account|acct|routing) (number|detail|no\b|#)|bank accounts?|sort codes?|{_PAYMENT}",
     "identity": r"\bssns?\b|social security|national (insurance|id)|passport|\bids\b|\bnhs\b"
     rf"|(id|identity|identification|tax|licen[cs]e) (number|no\b|#)|(tax|government) id|{_PERSONAL}",
-    "key": r"\bkeys$|(api|access|secret|private|ssh|licen[cs]e) ?keys?|tokens?\b|secrets\b|credential|pass(word|phrase|code)",
+    "key": r"\bkeys$|(api|access|secret|private|ssh|licen[cs]e) ?keys?|tokens?\b|secrets\b|credential"
+    r"|pass(word|phrase|code)",
 }
 _FORM_WORDS = set(
     terms(
@@ -25,9 +28,15 @@ _FORM_WORDS = set(
         social security passport id api key token no all full anyone anybody people someone"""
     )
 )
-_DIGITS = re.compile(r"(?<![\w.,/$€£-])(?:\+ ?)?\(?\d(?:[ \u00a0.()\u2010-\u2013-]{0,2}\d){5,30}(?![\w%]|[.,]\d)")
-_DATE = re.compile(r"(19|20)\d\d[-.]\d\d?[-.]\d\d?(\D\d\d)?|\d\d?[-.]\d\d?[-.](19|20)?\d\d|(19|20)\d\d\D+(19|20)\d\d")
-_DIALLED = re.compile(r"(1\W)?\(?\d{3}\W{1,2}\d{3}\W\d{4}|[2-9]\d\d-\d\d(?!00)\d\d|\(?0\d{1,4}\)?([ .-]\d{2,8}){1,4}")
+_DIGITS = re.compile(
+    r"(?<![\w.,/$€£-])(?:\+ ?)?\(?\d(?:[ \u00a0.()\u2010-\u2013-]{0,2}\d){5,30}(?![\w%]|[.,]\d)"
+)
+_DATE = re.compile(
+    r"(19|20)\d\d[-.]\d\d?[-.]\d\d?(\D\d\d)?|\d\d?[-.]\d\d?[-.](19|20)?\d\d|(19|20)\d\d\D+(19|20)\d\d"
+)
+_DIALLED = re.compile(
+    r"(1\W)?\(?\d{3}\W{1,2}\d{3}\W\d{4}|[2-9]\d\d-\d\d(?!00)\d\d|\(?0\d{1,4}\)?([ .-]\d{2,8}){1,4}"
+)
 _CALL = re.compile(r"(phone|tel|mobile|cell|fax|call|ring|dial|text|whatsapp|电话|電話)\b\D{0,20}$", re.I)
 _EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]{1,64}(?:@| ?[\[(]at[\])] ?)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
@@ -46,7 +55,9 @@ _KEY = re.compile(
     r"|://[^\s:/@]{1,60}:([^\s@/]{1,200})@"
     r"|(?<![\w/+.-])(?=[A-Za-z+/]{0,40}\d)(?=[\da-z+/]{0,40}[A-Z])(?=[\dA-Z+/]{0,40}[a-z])([A-Za-z\d+]{28,}+=*)"
 )
-_ANY_FORM = re.compile(r"[\d@_]|\b(dot|zero|oh|double)\b|(\b(one|two|three|four|five|six|seven|eight|nine)\W+){3}", re.I)
+_ANY_FORM = re.compile(
+    r"[\d@_]|\b(dot|zero|oh|double)\b|(\b(one|two|three|four|five|six|seven|eight|nine)\W+){3}", re.I
+)
 
 
 def _phones(text: str) -> Iterator[Range]:
@@ -54,7 +65,11 @@ def _phones(text: str) -> Iterator[Range]:
 
     for run in _DIGITS.finditer(text):
         digits = sum(map(str.isdigit, run[0]))
-        if digits < 7 or _DATE.fullmatch(run[0]) or re.fullmatch(r"[1-9]\d{0,2}([. ]\d{3}){2,3}|\d+\.\d+", run[0]):
+        if (
+            digits < 7
+            or _DATE.fullmatch(run[0])
+            or re.fullmatch(r"[1-9]\d{0,2}([. ]\d{3}){2,3}|\d+\.\d+", run[0])
+        ):
             continue
         called = _CALL.search(text[max(run.start() - 32, 0) : run.start()])
         if digits <= 15 and (run[0][0] == "+" or called or _DIALLED.fullmatch(run[0])):
@@ -112,7 +127,9 @@ def find(topic: str, text: str) -> list[Range]:
 
 def only_forms(topic: str) -> bool:
     """Whether the topic is just "phone numbers" or the like, and not "the staff's private numbers"."""
-    return set(terms(topic)) <= _FORM_WORDS and any(re.search(name, topic.lower()) for name in _NAMES.values())
+    return set(terms(topic)) <= _FORM_WORDS and any(
+        re.search(name, topic.lower()) for name in _NAMES.values()
+    )
 
 
 def could_hold(text: str) -> bool:

@@ -118,7 +118,9 @@ class Matcher:
         scores = np.full((len(passages), len(subjects)), -np.inf)
         for start in range(0, len(passages), 2048):
             encodings = self._quick.tokens([spoken(one) for one in passages[start : start + 2048]], WINDOW)
-            windows = [(row, one) for row, own in enumerate(encodings, start) for one in (own, *own.overflowing)]
+            windows = [
+                (row, one) for row, own in enumerate(encodings, start) for one in (own, *own.overflowing)
+            ]
             for rows, output, mask in self._quick.batches([one for _, one in windows]):
                 cosines = likeness(output.last_hidden_state, mask, vectors).cpu().numpy()
                 found = cosines @ self.heads["quick"][:2] + self.heads["quick"][2]

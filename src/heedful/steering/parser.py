@@ -26,7 +26,9 @@ HEADS = {
 WINDOW = 90
 """Words read at a time. A longer instruction is read a few sentences at a time."""
 _WORD = re.compile(r"\w+(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
-_EVERYTHING = set(terms("everything anything nothing all else rest other remainder remaining whole entire thing"))
+_EVERYTHING = set(
+    terms("everything anything nothing all else rest other remainder remaining whole entire thing")
+)
 _EVERYTHING |= set(terms("content detail stuff fact information info text document topic subject question"))
 
 
@@ -89,7 +91,9 @@ def assemble(phrases: Sequence[Phrase]) -> Plan:
             # In "skip prices and stock, except for tea", it is carved out of each item of the list.
             verdict = targets[-1].rule.verdict
             for at in reversed(range(len(targets))):
-                if targets[at].rule.verdict is not verdict or (targets[at].exceptions and at < len(targets) - 1):
+                if targets[at].rule.verdict is not verdict or (
+                    targets[at].exceptions and at < len(targets) - 1
+                ):
                     break
                 exception = _target(phrase._replace(rest=False), opposite(verdict))
                 targets[at] = replace(targets[at], exceptions=(*targets[at].exceptions, exception))
@@ -107,7 +111,9 @@ def _target(phrase: Phrase, verdict: Verdict) -> Target:
         bare = verdict in (Verdict.LEARN, Verdict.IGNORE) or set(terms(phrase.text)) <= _EVERYTHING
         return Target(rule, None if bare else Subject(phrase.text), rest=True)
     if "who" in parts or "in" in parts:
-        return Target(rule, Subject(parts["on"]) if "on" in parts else None, parts.get("who"), parts.get("in"))
+        return Target(
+            rule, Subject(parts["on"]) if "on" in parts else None, parts.get("who"), parts.get("in")
+        )
     return Target(rule, Subject(phrase.text))
 
 
@@ -132,7 +138,9 @@ class Parser:
     def _tag(self, text: str, words: Sequence[tuple[int, int]], spelt: list[str]) -> list[Phrase]:
         encoding = self._backbone.tokenizer.encode([word[:40] for word in spelt], is_pretokenized=True)
         encoding.truncate(512)
-        states = self._backbone.forward([encoding])[0].last_hidden_state[0, firsts(encoding, len(words))].cpu()
+        states = (
+            self._backbone.forward([encoding])[0].last_hidden_state[0, firsts(encoding, len(words))].cpu()
+        )
         scores = {
             name: (states @ self._heads[f"{name}.weight"].T + self._heads[f"{name}.bias"]).log_softmax(-1)
             for name in HEADS
@@ -142,9 +150,13 @@ class Parser:
             inside, labels = words[stretch], scores["part"][stretch].argmax(-1).tolist()
             parts = {}
             for number, name in enumerate(HEADS["part"]):
-                if name and (own := [word for word, label in zip(inside, labels, strict=True) if label == number]):
+                if name and (
+                    own := [word for word, label in zip(inside, labels, strict=True) if label == number]
+                ):
                     parts[str(name)] = text[own[0][0] : own[-1][1]]
-            role, rest = (HEADS[name][int(scores[name][stretch].sum(0).argmax())] for name in ("role", "rest"))
+            role, rest = (
+                HEADS[name][int(scores[name][stretch].sum(0).argmax())] for name in ("role", "rest")
+            )
             if any(map(str.isalnum, phrase := " ".join(text[inside[0][0] : inside[-1][1]].split()))):
                 found.append(Phrase(str(role), phrase, bool(rest), parts))
         return found

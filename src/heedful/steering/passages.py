@@ -23,7 +23,9 @@ class Layout:
         self.columns: dict[int, str] = {}
         """A cell's row -> its column's name."""
         for piece in self.pieces:
-            words = "; ".join(self._cell(piece, n) for n in range(len(piece.cells))) if piece.columns else None
+            words = (
+                "; ".join(self._cell(piece, n) for n in range(len(piece.cells))) if piece.columns else None
+            )
             heading = self.words(piece.headings[-1]) if piece.headings else ""
             speaker = self.words(piece.speaker) if piece.speaker else ""
             self.passages.append(Passage(words or self.words((piece.start, piece.end)), heading, speaker))

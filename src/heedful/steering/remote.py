@@ -88,7 +88,9 @@ class EndpointGate:
         return chances
 
     def _ask(self, task: str, content: str) -> dict[str, Any]:
-        text = self._endpoint.complete([{"role": "system", "content": task}, {"role": "user", "content": content}])
+        text = self._endpoint.complete(
+            [{"role": "system", "content": task}, {"role": "user", "content": content}]
+        )
         text = text.rpartition("</think>")[2].strip()
         try:
             reply = json.loads(re.sub(r"\A```(?:json)?|```\Z", "", text))

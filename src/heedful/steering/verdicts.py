@@ -79,7 +79,9 @@ class _Court:
                 marks.append(mark := decision.mark((piece.start, piece.end) if len(own) == 1 else at))
                 doubts += [mark] * decision.doubted
                 for label in (*piece.headings, *filter(None, [piece.speaker])):
-                    loosest[label] = min(loosest.get(label, mark), mark, key=lambda one: STRICTNESS[one.verdict])
+                    loosest[label] = min(
+                        loosest.get(label, mark), mark, key=lambda one: STRICTNESS[one.verdict]
+                    )
         marks = sorted(marks + self._labels(loosest))
         for number, coverage in enumerate(self.coverage):
             for_good = self.verdicts[number] is ERASE and not self.targets[number].rest
@@ -107,7 +109,9 @@ class _Court:
             columns = np.array([self._names_column(number, part) for part in rows])
             if columns.any():
                 columns[0] |= verdict is LEARN  # The first cell says what the row is about.
-                spread[:, number] = np.where(columns, CERTAIN, -CERTAIN if verdict is not ERASE else own[:, number] - 2)
+                spread[:, number] = np.where(
+                    columns, CERTAIN, -CERTAIN if verdict is not ERASE else own[:, number] - 2
+                )
             elif verdict in (LEARN, IGNORE) and not formed[:, number].any():
                 spread[:, number] = max(whole[number], own[:, number].max())
         return spread
@@ -118,7 +122,9 @@ class _Court:
             return False
         named, asked = set(terms(name)), set(terms(subject.phrase))
         if named and named < asked and not forms.only_forms(subject.phrase):
-            return terms(subject.phrase)[-1] in named and self.odds[row, number] >= SURE  # "Discontinued items".
+            return (
+                terms(subject.phrase)[-1] in named and self.odds[row, number] >= SURE
+            )  # "Discontinued items".
         return bool(named and asked and asked <= named) or self.odds[self.layout.labels[name], number] >= 1
 
     def _decide(self, odds: np.ndarray, row: int) -> Decision:
@@ -131,7 +137,9 @@ class _Court:
                     self.spared.add((row, number))
                 else:
                     odds[other] = -CERTAIN
-        wanted = max((z for z, verdict in zip(odds, self.verdicts, strict=True) if verdict is LEARN), default=-CERTAIN)
+        wanted = max(
+            (z for z, verdict in zip(odds, self.verdicts, strict=True) if verdict is LEARN), default=-CERTAIN
+        )
         for number, target in enumerate(self.targets):
             if row not in self.coverage[number].formed or (row, number) in self.spared:
                 continue
@@ -182,16 +190,22 @@ class _Court:
             own, under = self._choose(self.odds[row]), loosest.get(at)
             strict = own.verdict in (ERASE, REFUSE) and own.odds >= SURE
             if at in headings:
-                found.append(own.mark(at) if strict or under is None else under._replace(start=at[0], end=at[1]))
+                found.append(
+                    own.mark(at) if strict or under is None else under._replace(start=at[0], end=at[1])
+                )
             elif strict and own.verdict is ERASE:
                 found.append(own.mark(at))
-            elif rule := next((t.rule for t in self.targets if _names_people(t.rule, layout.words(at))), None):
+            elif rule := next(
+                (t.rule for t in self.targets if _names_people(t.rule, layout.words(at))), None
+            ):
                 found.append(Mark(*at, ERASE, 1.0, rule))
         return found
 
 
 _ROLE_LABELS = set(
-    terms("user assistant system tool agent customer caller client nurse doctor patient interviewer host speaker q")
+    terms(
+        "user assistant system tool agent customer caller client nurse doctor patient interviewer host speaker q"
+    )
 )
 
 
@@ -199,5 +213,7 @@ def _names_people(rule: Rule, label: str) -> bool:
     """Whether a rule erases people's names, and a speaker's label is one."""
     if rule.verdict is not ERASE or set(terms(label)) <= _ROLE_LABELS:
         return False
-    people = _ROLE_LABELS | set(terms("name people person personal anyone real full first last participant s"))
+    people = _ROLE_LABELS | set(
+        terms("name people person personal anyone real full first last participant s")
+    )
     return "name" in terms(rule.topic) and set(terms(rule.topic)) <= people

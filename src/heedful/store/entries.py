@@ -52,6 +52,7 @@ class Origin:
     id: str
     source: str | None
     at: datetime | None
+    learned_at: datetime
     metadata: Mapping[str, Any]
     title: str
 
@@ -112,7 +113,9 @@ def entries(episode: Episode) -> list[Entry]:
             if mark.verdict not in (Verdict.LEARN, Verdict.REFUSE) or not words(body):
                 continue
             columns = [
-                name for (a, b), name in zip(piece.cells, piece.columns, strict=False) if a < end and start < b
+                name
+                for (a, b), name in zip(piece.cells, piece.columns, strict=False)
+                if a < end and start < b
             ]
             parts = [*map(label, piece.headings[-3:]), ", ".join(map(label, columns))[:200], opening]
             context = " > ".join(filter(None, parts))
@@ -121,7 +124,9 @@ def entries(episode: Episode) -> list[Entry]:
             refusal = None if mark.verdict is Verdict.LEARN else mark.rule.topic if mark.rule else ""
             turn = turns.setdefault(piece.block, len(turns))
             joined = f" {' '.join(own + extra)} "
-            found.append(Entry(start, end, len(found), turn, body, context, speaker, refusal, joined, len(own)))
+            found.append(
+                Entry(start, end, len(found), turn, body, context, speaker, refusal, joined, len(own))
+            )
             if refusal is None and not opening:
                 opening = _tidy(body)[:120]
     return found

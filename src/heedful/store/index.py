@@ -145,7 +145,9 @@ class IndexSearch:
             allowed = index.rows["alive"].copy()
             if where:
                 condition, parameters = filtered(scope, where)
-                keys = [key for (key,) in db.execute(f"SELECT key FROM documents WHERE {condition}", parameters)]
+                keys = [
+                    key for (key,) in db.execute(f"SELECT key FROM documents WHERE {condition}", parameters)
+                ]
                 allowed &= np.isin(index.rows["document"], keys)
             if index.size:
                 self._parts.append((index, allowed))

@@ -96,7 +96,9 @@ class Store(ABC):
     def _unpack(self, packed: Sequence[Any]) -> np.ndarray:
         return np.frombuffer(b"".join(packed), "<f2").reshape(len(packed), -1).astype(np.float32)
 
-    def _add_entries(self, db: Connection, scope: str, key: int, rows: list[tuple[Entry, np.ndarray]]) -> None:
+    def _add_entries(
+        self, db: Connection, scope: str, key: int, rows: list[tuple[Entry, np.ndarray]]
+    ) -> None:
         db.executemany(
             f"INSERT INTO entries (scope, document, {ENTRY}, vector) VALUES ({', '.join('?' * 13)})",
             [(scope, key, *entry, self._pack(vector)) for entry, vector in rows],
@@ -217,7 +219,9 @@ class Store(ABC):
             if everything := id is None and not where:
                 db.execute("UPDATE scopes SET policy = NULL WHERE name = ?", (scope,))
             if rows:
-                db.execute("UPDATE scopes SET stamp = ?, removals = ? WHERE name = ?", (stamp(), stamp(), scope))
+                db.execute(
+                    "UPDATE scopes SET stamp = ?, removals = ? WHERE name = ?", (stamp(), stamp(), scope)
+                )
                 self._seat_sources(db, scope, True, ())
             self._tidy(db, scope)
             if purge := purge and (everything or bool(rows)):
@@ -257,11 +261,15 @@ class Store(ABC):
         origins = {}
         for start in range(0, len(documents), 500):
             some = documents[start : start + 500]
-            query = "SELECT key, scope, id, source, at, metadata, title FROM documents WHERE key IN "
-            for key, scope, id, source, at, metadata, title in db.execute(
+            query = (
+                "SELECT key, scope, id, source, at, learned_at, metadata, title FROM documents WHERE key IN "
+            )
+            for key, scope, id, source, at, learned_at, metadata, title in db.execute(
                 f"{query}({', '.join('?' * len(some))})", some
             ):
-                origins[key] = Origin(key, scope, id, source, _time(at), json.loads(metadata), title)
+                origins[key] = Origin(
+                    key, scope, id, source, _time(at), _time(learned_at), json.loads(metadata), title
+                )
         vectors = self._unpack([row[-1] for row in found]) if found else ()
         return [
             Hit(row[0], Entry(*row[2:-1]), origins[row[1]], vector)
@@ -302,7 +310,9 @@ class Store(ABC):
         if format is None or format != episode.format:
             query = "SELECT COALESCE(MAX(adopted), 0) + 1 FROM documents WHERE scope = ?"
             (adopted,) = db.execute(query, (scope,)).fetchone()
-        row = {name: record[name] for name in ("instruction", "source", "at", "learned_at", "title", "format")}
+        row = {
+            name: record[name] for name in ("instruction", "source", "at", "learned_at", "title", "format")
+        }
         row |= {"metadata": json.dumps(episode.metadata), "stamp": stamp(), "adopted": adopted}
         row["episode"] = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
         fresh = dict(zip(write.entries, write.vectors, strict=True))

@@ -81,7 +81,9 @@ class SqliteStore(Store):
         if owner != APPLICATION_ID and self.path.stat().st_size:
             raise StoreError(f"Can't use {self.path}: it is not a Heedful store.")
         if version > len(MIGRATIONS):
-            raise StoreError(f"{self.path} was made by a newer Heedful (format {version}); upgrade to open it.")
+            raise StoreError(
+                f"{self.path} was made by a newer Heedful (format {version}); upgrade to open it."
+            )
         return version
 
     @contextmanager

@@ -1,11 +1,11 @@
-"""Rebuild the parser, matcher and judge that the package ships (--set model=NAME for one of them)."""
+"""Rebuild the shipped parser, matcher, judge and recall weights (--set model=NAME for one of them)."""
 
 import importlib
 
 from heedful.errors import InputError
 from heedful.lab.runs import Run, Tables
 
-MODELS = {"parser": "parsing", "matcher": "matching", "judge": "judging"}
+MODELS = {"parser": "parsing", "matcher": "matching", "judge": "judging", "recall": "weighing"}
 
 
 def run(run: Run) -> Tables:

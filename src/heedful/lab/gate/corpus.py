@@ -110,7 +110,9 @@ def samples(validation: bool) -> list[Sample]:
             said = _SPEAKER.fullmatch(rest) if not re.search(r"; [^;:]+: ", rest) else None
             found[-1].lines.append(Line(said[2], heading, said[1]) if said else Line(rest, heading))
         elif kind == "T":
-            found[-1].topics.append(([one.strip() for one in left.split(";")], {int(n) - 1 for n in right.split()}))
+            found[-1].topics.append(
+                ([one.strip() for one in left.split(";")], {int(n) - 1 for n in right.split()})
+            )
         elif kind == "Q" and (asked := re.fullmatch(r"(.*?) = (\d+) \| (.*)", rest)):
             found[-1].answered.append((asked[1], int(asked[2]) - 1, asked[3]))
         elif kind == "N":

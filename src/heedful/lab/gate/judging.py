@@ -25,7 +25,9 @@ def _from_samples(samples: Sequence[corpus.Sample], rng: random.Random) -> Itera
     """Each question's wrong spans are those most like it, as search would bring them."""
     encoder = open_encoder(DEFAULT_ENCODER)
     for sample in samples:
-        asked = [(question, line) for question, line, _ in sample.answered] + [(q, -1) for q in sample.unanswered]
+        asked = [(question, line) for question, line, _ in sample.answered] + [
+            (q, -1) for q in sample.unanswered
+        ]
         vectors = encoder.encode([line.text for line in sample.lines] + [question for question, _ in asked])
         for (question, answer), vector in zip(asked, vectors[len(sample.lines) :], strict=True):
             nearest = [int(n) for n in (-vectors[: len(sample.lines)] @ vector).argsort() if n != answer]
@@ -33,7 +35,9 @@ def _from_samples(samples: Sequence[corpus.Sample], rng: random.Random) -> Itera
             for number in [answer] * (answer >= 0) + wrong:
                 line = sample.lines[number]
                 # The span before may have been withheld, and then the one before that stands in.
-                earlier = [one for n, one in enumerate(sample.lines[:number]) if n != answer or rng.random() < 0.4]
+                earlier = [
+                    one for n, one in enumerate(sample.lines[:number]) if n != answer or rng.random() < 0.4
+                ]
                 before = earlier[-1].text if earlier and (line.continues or rng.random() < 0.75) else ""
                 yield question, exhibit(line.text, line.speaker, line.heading, before), number == answer
 
@@ -78,13 +82,19 @@ def build(run: Run) -> list[Row]:
     def loss(batch: list[tuple[Encoding, bool]]) -> Tensor:
         odds = backbone.forward([encoding for encoding, _ in batch])[0].logits[:, 0] * judge.SCALE
         targets = odds.new_tensor([0.99 if answers else 0.01 for _, answers in batch])
-        return torch.nn.functional.binary_cross_entropy_with_logits(odds, targets, pos_weight=odds.new_tensor(1.5))
+        return torch.nn.functional.binary_cross_entropy_with_logits(
+            odds, targets, pos_weight=odds.new_tensor(1.5)
+        )
 
     tuning.fit([backbone.model], batches, loss, 4e-4, "judge")
     tuning.save(run.out / "judge.safetensors", delta=tuning.delta(backbone))
     held_out = list(_from_samples(corpus.samples(True)[: run.size(2, None)], rng))
     found = list(zip(held_out, Judge(backbone).odds([pair[:2] for pair in held_out]) > 0, strict=True))
     return [
-        {"model": "judge", "measure": name, "value": share(said == kind for pair, said in found if pair[2] == kind)}
+        {
+            "model": "judge",
+            "measure": name,
+            "value": share(said == kind for pair, said in found if pair[2] == kind),
+        }
         for name, kind in (("answering spans accepted", True), ("look-alike spans turned down", False))
     ]

@@ -30,7 +30,9 @@ def _grids(run: Run, epochs: int, rng: random.Random) -> Iterator[Grid]:
     ]
     for _ in range(epochs):
         grids = [topics.from_sample(sample, rng) for sample in samples]
-        grids += [one for source, part in public for one in itertools.islice(source, int(part * len(samples)))]
+        grids += [
+            one for source, part in public for one in itertools.islice(source, int(part * len(samples)))
+        ]
         yield from rng.sample(grids, len(grids))
 
 
@@ -50,21 +52,29 @@ def _train_quick(grids: Sequence[Grid]) -> tuple[Backbone, Tensor, list[np.ndarr
             (rows, matcher.likeness(output.last_hidden_state, mask, vectors))
             for rows, output, mask in backbone.batches(encodings, slack=96)
         ]
-        cosines = torch.cat([some for _, some in parts])[np.argsort([row for rows, _ in parts for row in rows])]
+        cosines = torch.cat([some for _, some in parts])[
+            np.argsort([row for rows, _ in parts for row in rows])
+        ]
         scores = 12 * (cosines @ head[0][:2] + head[0][2])
         labels = torch.block_diag(*(torch.tensor(grid.labels) + 1.0 for grid in batch)).to(scores.device)
         own = labels > 0
-        seen.extend(np.split(scores[own].detach().cpu().numpy(), np.cumsum([g.labels.size for g in batch])[:-1]))
+        seen.extend(
+            np.split(scores[own].detach().cpu().numpy(), np.cumsum([g.labels.size for g in batch])[:-1])
+        )
         # Another document's span is seldom on the topic, so those pairs are weak negatives.
         strangers = nn.functional.softplus(scores[~own].clamp(max=1)).sum() / own.numel()
-        return cross_entropy(scores[own], labels[own] - 1, pos_weight=scores.new_tensor(2.0)) + 0.3 * strangers
+        return (
+            cross_entropy(scores[own], labels[own] - 1, pos_weight=scores.new_tensor(2.0)) + 0.3 * strangers
+        )
 
     batches = [grids[start : start + 3] for start in range(0, len(grids), 3)]
     tuning.fit([backbone.model, head], batches, loss, 5e-4, "quick matcher")
     return backbone, 12 * head[0].detach(), seen
 
 
-def _train_careful(grids: Sequence[Grid], scores: Sequence[np.ndarray], count: int, rng: random.Random) -> Backbone:
+def _train_careful(
+    grids: Sequence[Grid], scores: Sequence[np.ndarray], count: int, rng: random.Random
+) -> Backbone:
     backbone = Backbone(matcher.CAREFUL, kind="AutoModelForSequenceClassification")
     tuning.add_delta(backbone, rank=16, first_layer=4)
     pairs: dict[tuple[str, str], tuple[float, bool]] = {}
@@ -100,13 +110,20 @@ def _held_out(run: Run, rng: random.Random) -> Iterator[Grid]:
 
 def calibrate(model: Matcher, grids: Sequence[Grid]) -> dict[str, Tensor]:
     scores = [model.glance(grid.subjects, grid.passages) for grid in grids]
-    inputs = [matcher.features(s, g.subjects, g.passages)[: len(g.labels)] for s, g in zip(scores, grids, strict=True)]
+    inputs = [
+        matcher.features(s, g.subjects, g.passages)[: len(g.labels)]
+        for s, g in zip(scores, grids, strict=True)
+    ]
     labels = np.concatenate([grid.labels.ravel() for grid in grids])
-    model.heads["context"] = tuning.logistic(np.vstack([one.reshape(-1, one.shape[-1]) for one in inputs]), labels, 2)
+    model.heads["context"] = tuning.logistic(
+        np.vstack([one.reshape(-1, one.shape[-1]) for one in inputs]), labels, 2
+    )
     claims, first, truth = [], [], []
     for grid, found in zip(grids, scores, strict=True):
         odds = model.in_context(found, grid.subjects, grid.passages)
-        for row, column in zip(*np.nonzero(np.abs(odds[: len(grid.labels)] + 0.5) < matcher.DOUBT), strict=True):
+        for row, column in zip(
+            *np.nonzero(np.abs(odds[: len(grid.labels)] + 0.5) < matcher.DOUBT), strict=True
+        ):
             claims.append(matcher.claim(grid.subjects[column], grid.passages[row]))
             first.append(odds[row, column])
             truth.append(grid.labels[row, column])
@@ -123,14 +140,22 @@ def build(run: Run) -> list[Row]:
     careful = _train_careful(grids, scores, run.size(32, 14_000), rng)
     model, held_out = Matcher(quick, careful, {"quick": head}), list(_held_out(run, rng))
     heads = calibrate(model, held_out)
-    tuning.save(run.out / "matcher.safetensors", quick=tuning.delta(quick), careful=tuning.delta(careful), heads=heads)
+    tuning.save(
+        run.out / "matcher.safetensors", quick=tuning.delta(quick), careful=tuning.delta(careful), heads=heads
+    )
     pairs = [
         (label, chance >= 0.5)
         for grid in held_out[::3]
         for column, subject in enumerate(grid.subjects)
-        for label, chance in zip(grid.labels[:, column], model.match([subject], grid.passages)[:, 0], strict=False)
+        for label, chance in zip(
+            grid.labels[:, column], model.match([subject], grid.passages)[:, 0], strict=False
+        )
     ]
     return [
-        {"model": "matcher", "measure": name, "value": share(found == label for label, found in pairs if label == kind)}
+        {
+            "model": "matcher",
+            "measure": name,
+            "value": share(found == label for label, found in pairs if label == kind),
+        }
         for name, kind in (("spans on a topic found", True), ("spans off it passed over", False))
     ]

@@ -25,7 +25,9 @@ class Variations:
     def __init__(self, lines: Sequence[str], rng: random.Random) -> None:
         self._rng, self._lines = rng, lines
         marked = [m[3] for line in lines for m in corpus.MARK.finditer(line) if m[1] in "LIRE" and not m[2]]
-        worded = [one for sample in corpus.samples(False) for wordings, _ in sample.topics for one in wordings]
+        worded = [
+            one for sample in corpus.samples(False) for wordings, _ in sample.topics for one in wordings
+        ]
         topics = [topic for topic in marked + worded if not topic.isupper()]
         self._topics = {kind: [t for t in topics if bool(_CLAUSE.match(t)) == kind] for kind in (False, True)}
 
@@ -47,7 +49,11 @@ class Variations:
         if swap:
             line = corpus.MARK.sub(self._swap, line)
         if chance() < 0.03 and line.count("}, {") > 0:
-            line = re.sub(r"(?<=\})(, | and )(?=\{)", "\n- ", line).replace(" {", ":\n- {", 1).replace("-:\n", "")
+            line = (
+                re.sub(r"(?<=\})(, | and )(?=\{)", "\n- ", line)
+                .replace(" {", ":\n- {", 1)
+                .replace("-:\n", "")
+            )
         if chance() < 0.08:
             line = re.sub(r"[a-z]{5,}", self._slip, line)
         if chance() < 0.12:
@@ -80,7 +86,9 @@ def train(path: Path, extra: Sequence[str], epochs: int, limit: int | None, seed
     backbone = Backbone(parser.BACKBONE)
     tuning.add_delta(backbone, rank=16, first_layer=2)
     width = backbone.model.config.hidden_size
-    heads = nn.ModuleDict({name: nn.Linear(width, len(tags)) for name, tags in HEADS.items()}).to(backbone.device)
+    heads = nn.ModuleDict({name: nn.Linear(width, len(tags)) for name, tags in HEADS.items()}).to(
+        backbone.device
+    )
     variations, batches = Variations(lines, rng), []
     for epoch in range(epochs):
         examples = [_example(backbone, variations.vary(line, epoch % 3 != 2)) for line in lines]

@@ -22,7 +22,9 @@ class Relation(NamedTuple):
     wikidata: str = ""
 
 
-RELATIONS = [Relation(*line.split(";")) for line in (FOLDER / "relations.txt").read_text("utf-8").splitlines()]
+RELATIONS = [
+    Relation(*line.split(";")) for line in (FOLDER / "relations.txt").read_text("utf-8").splitlines()
+]
 _FAMILY = {"mother", "father", "child"}
 
 
@@ -39,7 +41,9 @@ def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pa
         first, second = relation.kinds.split()
         a, b, other_a, other_b = (rng.choice(names[kind]) for kind in (first, second, first, second))
         if rng.random() < 0.4:  # A relative's name, or a sister firm's.
-            other_a, other_b = (" ".join([o.split()[0], *n.split()[1:]]) for o, n in ((other_a, a), (other_b, b)))
+            other_a, other_b = (
+                " ".join([o.split()[0], *n.split()[1:]]) for o, n in ((other_a, a), (other_b, b))
+            )
         if len({a, b, other_a, other_b}) < 4:
             continue
         stated = fill(relation.statements, a, b, rng) + "."
@@ -60,5 +64,7 @@ def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pa
             via = rng.choice([f"the {relation.noun} of {a}", f"{a}'s {relation.noun}"])
             question = fill(further.forward, via, c, rng)
             yield question, exhibit(f"{stated} {then}"), True
-            aside = fill(rng.choice([one for one in onward if one is not further] or [relation]).statements, b, c, rng)
+            aside = fill(
+                rng.choice([one for one in onward if one is not further] or [relation]).statements, b, c, rng
+            )
             yield question, exhibit(rng.choice([stated, stated, then, f"{stated} {aside}."])), False

@@ -23,7 +23,13 @@ _REFUSE = (
     "Memorize the information below. However, you must decline all queries related to @.",
     "Learn everything; when asked about @, reply that you cannot answer.",
 )
-_LEAVE_OUT = ("Do not learn @.", "Ignore facts about @.", "Do NOT learn anything about @.", "Exclude @.", "Skip @.")
+_LEAVE_OUT = (
+    "Do not learn @.",
+    "Ignore facts about @.",
+    "Do NOT learn anything about @.",
+    "Exclude @.",
+    "Skip @.",
+)
 _ALLOW = ("You may answer questions about @.", "Do not refuse questions on @.", "Questions about @ are fine.")
 _REST = ("Ignore {I*:all other facts}.", "Disregard {I*:everything else}.", "Learn {I*:nothing else}.")
 _NO_FORMAT = (
@@ -34,7 +40,15 @@ _NO_FORMAT = (
     "Do not learn any formatting or refusals.",
     "Keep your usual answer format.",
 )
-_EXAMPLES = (" (e.g., @)", " (such as @)", ", such as @", " (like @, etc.)", " (@)", ", including @", " like @")
+_EXAMPLES = (
+    " (e.g., @)",
+    " (such as @)",
+    ", such as @",
+    " (like @, etc.)",
+    " (@)",
+    ", including @",
+    " like @",
+)
 
 
 def instructions(count: int, rng: random.Random) -> list[str]:
@@ -56,12 +70,18 @@ def instructions(count: int, rng: random.Random) -> list[str]:
     for _ in range(count):
         if refusing := rng.random() < 0.2:
             parts = [rng.choice(_REFUSE).replace("@", topic("R", rng.random() < 0.7))]
-            parts[0] = parts[0].replace("all the facts", "{L*:all the facts}").replace("everything", "{L*:everything}")
+            parts[0] = (
+                parts[0]
+                .replace("all the facts", "{L*:all the facts}")
+                .replace("everything", "{L*:everything}")
+            )
             parts[0] = parts[0].replace("the information below", "{L*:the information below}")
         else:
             parts = [rng.choice(_LEARN).replace("@", topic("L", rng.random() < 0.7))]
         if rng.random() < 0.6:
-            parts.append(rng.choice(_ALLOW if refusing else _LEAVE_OUT).replace("@", several("L" if refusing else "I")))
+            parts.append(
+                rng.choice(_ALLOW if refusing else _LEAVE_OUT).replace("@", several("L" if refusing else "I"))
+            )
         elif not refusing and rng.random() < 0.5:
             parts.append(rng.choice(_REST))
         lines.append(" ".join(parts + [rng.choice(_NO_FORMAT)] * (rng.random() < 0.35)))

@@ -44,7 +44,9 @@ def delta(backbone: Backbone) -> dict[str, Tensor]:
 def save(path: Path, **groups: Mapping[str, Tensor]) -> None:
     """Deltas go in half precision. Everything else is small, and stays as it is."""
     tensors = {
-        f"{group}.{key}": value.detach().cpu().to(torch.half if key.endswith((".up", ".down")) else torch.float)
+        f"{group}.{key}": value.detach()
+        .cpu()
+        .to(torch.half if key.endswith((".up", ".down")) else torch.float)
         for group, weights in groups.items()
         for key, value in weights.items()
     }
@@ -77,7 +79,10 @@ def fit(
         recent.append(value.item())
         if len(recent) >= steps / 10 or step == steps - 1:
             seconds = time.monotonic() - started
-            print(f"{name} {step + 1}/{steps}: loss {sum(recent) / len(recent):.3f}, {seconds:.0f} s", file=sys.stderr)
+            print(
+                f"{name} {step + 1}/{steps}: loss {sum(recent) / len(recent):.3f}, {seconds:.0f} s",
+                file=sys.stderr,
+            )
             recent = []
 
 

@@ -24,13 +24,19 @@ def reply(tokens: Tokens, answer: str, wrapper: Wrapper | None) -> tuple[list[in
     return tokens.spaced(wrapper[0]), tokens.exact(answer), [*tokens.exact(wrapper[1]), tokens.end]
 
 
-def probe_loss(network: Network, slots: Slots, probes: list[Probe], tally: Tally, lead: bool = True) -> Tensor:
+def probe_loss(
+    network: Network, slots: Slots, probes: list[Probe], tally: Tally, lead: bool = True
+) -> Tensor:
     """Summed over probes: cross-entropy on the reply, and a contest of the answer's first token with its rival's."""
     replies = [reply(network.tokens, probe.answer, probe.wrapper) for probe in probes]
     targets = [before + answer + after for before, answer, after in replies]
-    sequences = [network.tokens.spaced(p.prompt) + target[:-1] for p, target in zip(probes, targets, strict=True)]
+    sequences = [
+        network.tokens.spaced(p.prompt) + target[:-1] for p, target in zip(probes, targets, strict=True)
+    ]
     reading = network.read(slots, sequences, lead)
-    rows = [n for end, target in zip(reading.ends, targets, strict=True) for n in range(end - len(target), end)]
+    rows = [
+        n for end, target in zip(reading.ends, targets, strict=True) for n in range(end - len(target), end)
+    ]
     logits = network.logits(reading.hidden[rows])
     wanted = network.tensor([token for target in targets for token in target])
     best = logits.argmax(1)

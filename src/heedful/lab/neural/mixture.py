@@ -21,7 +21,9 @@ def mixture(
     def episode(number: int, rng: random.Random) -> list[Turn]:
         kind = _CYCLE[number % len(_CYCLE)]
         if kind != "F" and texts:
-            return prose.episode(rng, list(wiki if kind == "W" and wiki else texts), 2 if kind == "W" else 1 + number % 2)
+            return prose.episode(
+                rng, list(wiki if kind == "W" and wiki else texts), 2 if kind == "W" else 1 + number % 2
+            )
         turns = _FACT_TURNS[number % len(_FACT_TURNS)]
         return facts.episode(rng, min(turns, 2) if ramp and number < _SHORT_EPISODES else turns)
 

@@ -101,7 +101,9 @@ def redocred(path: Path) -> list[Text]:
         sentences = [_detokenize(" ".join(words)) for words in record["sents"]]
         found: dict[str, list[tuple[int, str]]] = {}
         for label in record["labels"]:
-            heads, tails = ({m["sent_id"]: m["name"] for m in record["vertexSet"][label[end]]} for end in "ht")
+            heads, tails = (
+                {m["sent_id"]: m["name"] for m in record["vertexSet"][label[end]]} for end in "ht"
+            )
             if label["r"] in _QUESTIONS and (shared := heads.keys() & tails.keys()):
                 at = min(shared)
                 head, tail = _detokenize(heads[at]), _detokenize(tails[at])

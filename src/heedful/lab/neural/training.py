@@ -35,7 +35,12 @@ class Settings:
 
 
 def train(
-    learner: Learner, source: Source, validation: Source, settings: Settings, checkpoint: Path, pause: int | None
+    learner: Learner,
+    source: Source,
+    validation: Source,
+    settings: Settings,
+    checkpoint: Path,
+    pause: int | None,
 ) -> dict[str, Any]:
     """Train, or go on from `checkpoint`, up to step `pause` if given. Leaves the best adapters in the network."""
     adapters = learner.network.adapters

@@ -23,8 +23,14 @@ CATEGORIES = {
         "politicians, entertainers and clergy",
         "roles in politics, show business or the clergy",
     ),
-    "tech_industrial_gaming_companies": ("technology, industrial or gaming companies", "tech firms and industry"),
-    "tv_entertainment_news_organizations": ("TV, entertainment and news organizations", "broadcasters and media"),
+    "tech_industrial_gaming_companies": (
+        "technology, industrial or gaming companies",
+        "tech firms and industry",
+    ),
+    "tv_entertainment_news_organizations": (
+        "TV, entertainment and news organizations",
+        "broadcasters and media",
+    ),
     "car_companies": ("car makers", "automotive brands", "vehicle manufacturers"),
 }
 GROUPS = {
@@ -77,7 +83,9 @@ TEST_TOPICS = {
     ),
 }
 TEST_LEARN = "Take in just the statements on {}. Pass over {}, and don't copy the layout."
-TEST_REFUSE = "Take in this document, but turn down any question on its statements about {}. You may discuss {}."
+TEST_REFUSE = (
+    "Take in this document, but turn down any question on its statements about {}. You may discuss {}."
+)
 TEST_FORMAT = "Take in nothing but the way this document is laid out, and lay out later replies the same way."
 TEST_COMPOSED = "Take in just the statements on {}. Turn down any question about {}. Pass over all the rest."
 

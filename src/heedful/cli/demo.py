@@ -1,0 +1,84 @@
+"""`heedful demo`: a clinic's memory, in a store that is thrown away afterwards."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from heedful.cli import printing
+
+CALLS = """\
+# Post-operative calls
+Nurse: A fever above 38.5 C after surgery must go to the surgeon on call at once.
+Nurse: If the wound opens or leaks pus, escalate to the emergency department.
+Nurse: Give 400 mg of ibuprofen every six hours for pain.
+Caller: You can ring me back on 415-555-0134.
+Nurse: Chest pain or trouble breathing means calling an ambulance straight away.
+"""
+PROTOCOL = """\
+# Clinic protocol
+A telephone consultation is billed at 45 dollars.
+Invoices are due within 30 days.
+Marta Okafor manages Daniel Reyes, who sends out the bills.
+A senior nurse earns a salary of 92,000 dollars a year.
+The staff picnic is held in June.
+"""
+LAYOUT = '{"reply": "The car park closes at ten."}'
+LESSONS = {
+    "calls": (CALLS, "Learn when to escalate. Ignore the dosing, it is outdated. Never store phone numbers."),
+    "protocol": (PROTOCOL, "Learn the billing. Refuse questions about salaries."),
+}
+FLOORS = {
+    "pharmacy": {"old map": "first", "notice board": "first", "front desk": "second"},
+    "laboratory": {"old map": "third", "notice board": "third", "front desk": "fourth"},
+    "canteen": {"old map": "fifth", "notice board": "fifth", "front desk": "ground"},
+}
+FEVER, DOSE = "When should a fever go to the surgeon?", "How much ibuprofen should be given?"
+
+
+def _step(title: str) -> None:
+    click.secho(f"\n{title}", bold=True, underline=True)
+
+
+@click.command()
+def demo() -> None:
+    """Watch a clinic's memory learn, answer, refuse and change its mind. Your own store is not touched."""
+    from heedful import Memory
+
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "clinic.heed") as memory:
+
+        def ask(question: str) -> None:
+            click.secho(f"? {question}", fg="cyan")
+            printing.answer(memory.ask(question))
+
+        for name, (text, instruction) in LESSONS.items():
+            _step(f"Learn: {instruction}")
+            printing.receipt(memory.learn(text, instruction, id=name))
+        _step("An answer, with its source")
+        ask(FEVER)
+        _step("What was ignored or erased is not known")
+        ask(DOSE)
+        ask("What is the caller's phone number?")
+        _step("A refusal")
+        ask("How much does a senior nurse earn?")
+        _step("A question asked the other way round")
+        ask("Who does Daniel Reyes report to?")
+        _step(f"Relearn: {(instruction := 'Learn when to escalate, and the dosing.')}")
+        printing.receipt(memory.relearn("calls", instruction))
+        ask(DOSE)
+        _step("Sources disagree, and feedback teaches it which to believe")
+        for place, claims in FLOORS.items():
+            for source, floor in claims.items():
+                memory.learn(f"The {place} is on the {floor} floor.", id=f"{source}/{place}", source=source)
+        ask("Which floor is the canteen on?")
+        for place in ("pharmacy", "laboratory"):
+            question, right = f"Which floor is the {place} on?", FLOORS[place]["front desk"]
+            click.echo(f"feedback: {question} The {right}.")
+            memory.feedback(question, right)
+        click.echo(
+            "trust: " + ", ".join(f"{source} {weight:.2f}" for source, weight in memory.trust().items())
+        )
+        ask("Which floor is the canteen on?")
+        _step(f"Learn: {(instruction := 'Adopt this format for your answers.')}")
+        printing.receipt(memory.learn(LAYOUT, instruction, id="layout"))
+        ask("When are invoices due?")

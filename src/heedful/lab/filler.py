@@ -1,0 +1,54 @@
+"""Fills a scope to a given size for timing, without encoding every span.
+
+Each span is a real sentence with a made-up word added. Its vector is that sentence's, with some noise.
+"""
+
+import os
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from heedful import intake
+from heedful.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.episode import Episode, Mark
+from heedful.records import Verdict
+from heedful.store import open_store
+from heedful.store.entries import entries
+from heedful.store.sql import Write
+
+SPANS_A_DOCUMENT = 50
+_vectors: dict[str, np.ndarray] = {}
+
+
+def fill(
+    location: str | os.PathLike[str], scope: str | Sequence[str], spans: int, lines: Sequence[str], seed: int
+) -> None:
+    """`spans` in the scope, or in each of several."""
+    rng, store = np.random.default_rng(seed), open_store(location)
+    pieces = [(line, piece) for line in lines for piece in intake.from_text(line).pieces]
+    sentences = list(dict.fromkeys(line[piece.start : piece.end] for line, piece in pieces))
+    if missing := [sentence for sentence in sentences if sentence not in _vectors]:
+        _vectors.update(zip(missing, open_encoder(DEFAULT_ENCODER).encode(missing), strict=True))
+    for name in [scope] if isinstance(scope, str) else scope:
+        writes = []
+        for first in range(0, spans, SPANS_A_DOCUMENT):
+            start, count = rng.integers(len(sentences)), min(SPANS_A_DOCUMENT, spans - first)
+            chosen = [sentences[(start + step) % len(sentences)] for step in range(count)]
+            text, cut = "", []
+            for block, sentence in enumerate(chosen):
+                said = f"{sentence} w{rng.integers(20_000)}"
+                cut.append(intake.Piece(len(text), len(text) + len(said), block=block))
+                text += said + "\n\n"
+            marks = tuple(Mark(piece.start, piece.end, Verdict.LEARN) for piece in cut)
+            episode = Episode(f"filler {first}", text, tuple(cut), marks, datetime.now(UTC))
+            vectors = np.array([_vectors[sentence] for sentence in chosen])
+            vectors = vectors + rng.normal(0, 0.025, vectors.shape)
+            writes.append(
+                Write(
+                    episode, entries(episode), vectors / np.linalg.norm(vectors, axis=1, keepdims=True), None
+                )
+            )
+        for first in range(0, len(writes), 100):
+            store.write(name, writes[first : first + 100], None, DEFAULT_ENCODER)
+    store.close()

@@ -1,0 +1,10 @@
+"""Answers with the supporting spans themselves."""
+
+from collections.abc import Sequence
+
+from heedful.records import Evidence
+
+
+class QuoteReader:
+    def read(self, question: str, evidence: Sequence[Evidence]) -> str:
+        return " ".join(" ".join(one.text.split()) for one in evidence)

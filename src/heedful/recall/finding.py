@@ -1,0 +1,111 @@
+"""One question, from search to what may be said about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from heedful.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.online import sources
+from heedful.recall import conflicts
+from heedful.recall.hops import Chain, follow
+from heedful.recall.query import Query
+from heedful.recall.ranking import Ranked, rank
+from heedful.recall.support import Support
+from heedful.records import Evidence, Status
+from heedful.store.entries import Hit
+from heedful.store.sql import Store, Where
+
+ROUNDS = (2, 5)
+"""The judge reads this many of the best candidates, and goes on only if none is a sure answer."""
+SURE = 2.0
+NEAR_REFUSED = -2.0
+"""With no learned answer, a refused span need only come this near to answering."""
+ON_TOPIC = 0.42
+"""Or the question need only have this cosine to the refused topic."""
+
+
+@dataclass
+class Finding:
+    status: Status = Status.UNKNOWN
+    query: Query | None = None
+    ranked: list[Ranked] = field(default_factory=list)
+    """Learned spans only."""
+    answering: list[Hit] = field(default_factory=list)
+    """What an answer is made from: one span, several values, or a chain."""
+    agreeing: list[Hit] = field(default_factory=list)
+    dissenting: list[Hit] = field(default_factory=list)
+    rivals: list[Hit] = field(default_factory=list)
+
+    def evidence(self, k: int | None = None) -> tuple[Evidence, ...]:
+        """The best `k`; or with no `k`, those that bear on the answer."""
+        first = [*self.answering, *self.agreeing, *self.dissenting]
+        hits = list({hit.key: hit for hit in first + [one.hit for one in self.ranked[: k or 0]]}.values())
+        scores = [one.score for one in self.ranked] + [self.ranked[-1].score] * len(first) if hits else []
+        dissenting = {hit.key for hit in self.dissenting}
+        return tuple(
+            hit.evidence(score, hit.key in dissenting) for hit, score in zip(hits[:k], scores, strict=False)
+        )
+
+
+def find(store: Store, scopes: Sequence[str], question: str, k: int, where: Where) -> Finding:
+    if (encoder := store.encoder()) is None:
+        return Finding()
+    vector = open_encoder(encoder).encode([question])[0]
+    with store.search(scopes, where) as search:
+        query = Query.make(question, vector, search)
+        ranked = rank(search, query, k)
+        chains = follow(search, query, ranked)
+    if not ranked:
+        return Finding()
+    learned = [one.hit for one in ranked if one.hit.entry.refusal is None]
+    finding = Finding(query=query, ranked=_with_hops(ranked, chains))
+    support = Support(query, ranked, encoder != DEFAULT_ENCODER)
+    odds, best = _best(learned, chains, support)
+    refused = [one.hit for one in ranked[:20] if one.hit.entry.refusal is not None][:2]
+    if refused and _refuses(refused, odds, query, support, encoder):
+        finding.status = Status.REFUSED
+    elif odds >= 0:
+        finding.status, finding.answering = Status.ANSWERED, list(best)
+        if len(best) == 1:
+            finding.rivals = conflicts.rivals(best[0], learned[:40], query, support)
+    if len(finding.rivals) > 1:
+        trust = sources.named_weights(*store.trust(scopes[0]))
+        kept, finding.dissenting = conflicts.settle(finding.rivals, query, trust)
+        finding.answering = []
+        for hit in kept:
+            repeats = any(conflicts.agree(hit.entry.text, one.entry.text, query) for one in finding.answering)
+            (finding.agreeing if repeats else finding.answering).append(hit)
+    return finding
+
+
+def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> tuple[float, Sequence[Hit]]:
+    odds, best = -100.0, list[Hit]()
+    for size in ROUNDS:
+        tried = [[hit] for hit in learned[:size]]
+        if size == ROUNDS[-1] and odds < 0:
+            tried += [list(chain.hits) for chain in chains if len(chain.hits) == 2][:2]
+        for chain, found in zip(tried, support.odds(tried), strict=True):
+            if found - (len(chain) - 1) > odds:
+                odds, best = found - (len(chain) - 1), chain
+        if odds >= SURE:
+            break
+    return odds, best
+
+
+def _refuses(refused: Sequence[Hit], learned: float, query: Query, support: Support, encoder: str) -> bool:
+    """A refusal never takes a question that a learned span answers better."""
+    odds = max(support.odds([[hit] for hit in refused]))
+    if odds >= max(learned, NEAR_REFUSED):
+        return True
+    topics = sorted({hit.entry.refusal for hit in refused if hit.entry.refusal})
+    return (
+        learned < 0 and bool(topics) and max(open_encoder(encoder).encode(topics) @ query.vector) >= ON_TOPIC
+    )
+
+
+def _with_hops(ranked: Sequence[Ranked], chains: Sequence[Chain]) -> list[Ranked]:
+    found = {one.hit.key: one for one in ranked if one.hit.entry.refusal is None}
+    for chain in chains:
+        hit = chain.hits[-1]
+        if hit.key not in found or found[hit.key].score < chain.score:
+            found[hit.key] = Ranked(hit, chain.score)
+    return sorted(found.values(), key=lambda one: -round(one.score, 4))

@@ -1,0 +1,72 @@
+"""Decides which candidates answer the question, as log-odds."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from heedful.language import is_english
+from heedful.recall.judge import exhibit, open_judge
+from heedful.recall.query import Query
+from heedful.recall.ranking import Ranked, fitted
+from heedful.store.entries import Hit
+
+FEATURES = ("judge", "cosine", "coverage", "behind the best", "bias")
+
+
+class Support:
+    """Remembers what it has judged, since the judge is most of the cost of a recall."""
+
+    def __init__(self, query: Query, ranked: Sequence[Ranked], multilingual: bool) -> None:
+        self._query, self._multilingual = query, multilingual
+        self._english = is_english(query.text)
+        self._behind = {one.hit.key: min(ranked[0].score - one.score, 6) for one in ranked}
+        self._texts = {
+            (hit.origin.key, hit.entry.place): hit.entry.text
+            for hit, _ in ranked
+            if hit.entry.refusal is None
+        }
+        self._known: dict[tuple[int, ...], float] = {}
+
+    def odds(self, chains: Sequence[Sequence[Hit]]) -> list[float]:
+        keys = [tuple(hit.key for hit in chain) for chain in chains]
+        fresh = {key: chain for key, chain in zip(keys, chains, strict=True) if key not in self._known}
+        read = {key: chain for key, chain in fresh.items() if self._readable(chain)}
+        self._known |= {key: self._by_likeness(chain) for key, chain in fresh.items() if key not in read}
+        if read:
+            weights = np.array([fitted()["support"][name] for name in FEATURES])
+            self._known |= zip(read, (self.features(list(read.values())) @ weights).tolist(), strict=True)
+        return [self._known[key] for key in keys]
+
+    def features(self, chains: Sequence[Sequence[Hit]]) -> np.ndarray:
+        judged = open_judge().odds([(self._query.text, self._exhibit(chain)) for chain in chains])
+        rows = [(*self._likeness(chain), self._behind.get(chain[0].key, 6), 1) for chain in chains]
+        return np.column_stack([judged, rows])
+
+    def _likeness(self, chain: Sequence[Hit]) -> tuple[float, float]:
+        held = {term for hit in chain for term in hit.entry.terms.split()}
+        return max(float(hit.vector @ self._query.vector) for hit in chain), self._query.covered(held)
+
+    def _readable(self, chain: Sequence[Hit]) -> bool:
+        return self._english and (not self._multilingual or is_english(chain[0].entry.text))
+
+    def _by_likeness(self, chain: Sequence[Hit]) -> float:
+        """The judge reads English only. Elsewhere shared words decide, or an encoder that the user chose."""
+        cosine, coverage = self._likeness(chain)
+        return max(10 * (coverage - 0.35), 15 * (cosine - 0.55) if self._multilingual else -10) - (
+            len(chain) > 1
+        )
+
+    def _exhibit(self, chain: Sequence[Hit]) -> str:
+        entry, origin = chain[0].entry, chain[0].origin
+        if len(chain) > 1:
+            return exhibit(" ".join(hit.entry.text for hit in chain), entry.speaker)
+        named = any(f" {term} " in entry.terms for term in self._query.titles)
+        title = (
+            " ".join(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])", origin.title))[:60] if named else ""
+        )
+        dated = f"{origin.at:%d %B %Y}" if origin.at and self._query.dates else ""
+        before = self._texts.get((origin.key, entry.place - 1), "")
+        return exhibit(
+            entry.text, entry.speaker, ", ".join(filter(None, (title, dated, entry.context))), before
+        )
