@@ -20,7 +20,7 @@ from heedful.steering.gate import open_gate
 from heedful.store import open_store
 from heedful.writing import Writer
 
-_WITHOUT_ANSWER = {
+WITHOUT_ANSWER = {
     Status.UNKNOWN: "I don't know.",
     Status.REFUSED: "Sorry, I can't answer questions about that.",
 }
@@ -106,7 +106,7 @@ class Memory:
         text = self._reader.read(question, evidence[: len(finding.answering)]) if evidence else None
         if text is None:
             status = Status.REFUSED if status is Status.REFUSED else Status.UNKNOWN
-            text, evidence = _WITHOUT_ANSWER[status], ()
+            text, evidence = WITHOUT_ANSWER[status], ()
         return Answer(formats.apply(self._store.format(self._scope), text), status, evidence)
 
     def relearn(self, document_id: str, instruction: str | None, *, dry_run: bool = False) -> Receipt:

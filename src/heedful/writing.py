@@ -18,7 +18,7 @@ from heedful.intake import Content, Piece
 from heedful.records import PLACEHOLDER, Document, Receipt
 from heedful.steering.drafts import Drafter, loosened
 from heedful.steering.gate import Gate
-from heedful.steering.marks import same_but_redacted
+from heedful.steering.marks import overlay, same_but_redacted
 from heedful.store.entries import entries
 from heedful.store.sql import Stale, Store, Write
 
@@ -39,8 +39,13 @@ class Writer:
     def __init__(self, store: Store, scope: str, gate: Gate, encoder: Callable[[], str]) -> None:
         self._store, self._scope, self._gate, self._encoder = store, scope, gate, encoder
 
-    def learn(self, document: Document, dry_run: bool) -> Receipt:
+    def learn(
+        self, document: Document, dry_run: bool, overrules: Sequence[tuple[int, int, str]] = ()
+    ) -> Receipt:
+        """`overrules` are those that a person made on a dry run, before anything was stored."""
         given, raw = self._read(document)
+        for mark in (_mark(given.text, *one) for one in overrules):
+            given = replace(given, overrules=tuple(overlay(given.text, given.overrules, [mark])))
         return self._apply(lambda drafter: self._draft(drafter, given, raw, dry_run), dry_run)
 
     def learn_many(self, documents: Iterable[Document]) -> Iterator[Receipt]:
@@ -99,9 +104,7 @@ class Writer:
     def overrule(self, id: str, start: object, end: object, verdict: object) -> Receipt:
         def change(drafter: Drafter) -> Change:
             before, stamp = self.stored(id)
-            first = checks.whole_number(start, "start", 0, len(before.text) - 1)
-            last = checks.whole_number(end, "end", first + 1, len(before.text))
-            episode, warnings = drafter.overrule(before, Mark(first, last, checks.verdict(verdict)))
+            episode, warnings = drafter.overrule(before, _mark(before.text, start, end, verdict))
             return Change(episode.receipt(None, tuple(warnings)), episode, before, stamp)
 
         return self._apply(change)
@@ -163,7 +166,9 @@ class Writer:
         before, stamp = self._store.episode(self._scope, id)
         overrules = before.overrules if before and same_but_redacted(before.text, given.text) else ()
         if episode is None or overrules:
-            episode = drafter.judge(replace(given, overrules=overrules), raw)
+            episode = drafter.judge(
+                replace(given, overrules=tuple(overlay(given.text, overrules, given.overrules))), raw
+            )
         episode = replace(episode, id=id)
         lapsed = ("The text has changed, so the overrules on it have lapsed.",)
         warnings = lapsed if before and before.overrules and not overrules else ()
@@ -239,6 +244,11 @@ class Writer:
             for change, some in zip(changes, found, strict=True)
         ]
         self._store.write(self._scope, writes, policy, name, imported)
+
+
+def _mark(text: str, start: object, end: object, verdict: object) -> Mark:
+    first = checks.whole_number(start, "start", 0, len(text) - 1)
+    return Mark(first, checks.whole_number(end, "end", first + 1, len(text)), checks.verdict(verdict))
 
 
 def _erases(change: Change) -> bool:

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from heedful.cli import asking, demo, experts, keeping, lab, learning, printing
+from heedful.cli import asking, demo, experts, keeping, lab, learning, printing, serving
 from heedful.errors import HeedfulError
 
 
@@ -25,7 +25,7 @@ for command in (
     *(learning.learn, learning.relearn, learning.overrule, learning.policy),
     *(asking.ask, asking.recall, asking.chat, asking.feedback, asking.trust),
     *(keeping.list_documents, keeping.show, keeping.forget, keeping.export, keeping.import_scope),
-    *(demo.demo, experts.experts, lab.lab),
+    *(serving.serve, serving.mcp, demo.demo, experts.experts, lab.lab),
 ):
     heedful.add_command(command)
 

@@ -56,7 +56,7 @@ def find(store: Store, scopes: Sequence[str], question: str, k: int, where: Wher
         chains = follow(search, query, ranked)
     if not ranked:
         return Finding()
-    learned = [one.hit for one in ranked if one.hit.entry.refusal is None]
+    learned = [hit for hit, _ in ranked if hit.entry.refusal is None and not _only_asks(hit)]
     finding = Finding(query=query, ranked=_with_hops(ranked, chains))
     support = Support(query, ranked, encoder != DEFAULT_ENCODER)
     odds, best = _best(learned, chains, support)
@@ -75,6 +75,11 @@ def find(store: Store, scopes: Sequence[str], question: str, k: int, where: Wher
             repeats = any(conflicts.agree(hit.entry.text, one.entry.text, query) for one in finding.answering)
             (finding.agreeing if repeats else finding.answering).append(hit)
     return finding
+
+
+def _only_asks(hit: Hit) -> bool:
+    """A stored question is the best match for itself, and no answer."""
+    return hit.entry.text.endswith(("?", "？"))
 
 
 def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> tuple[float, Sequence[Hit]]:

@@ -90,6 +90,9 @@ class Store(ABC):
     def _owe_purge(self, db: Connection) -> None:  # noqa: B027
         """Record, with the deletion itself, that a purge must follow."""
 
+    def _pay_purge(self) -> None:
+        self.purge()
+
     def _pack(self, vector: np.ndarray) -> Any:
         return vector.astype("<f2").tobytes()
 
@@ -205,7 +208,7 @@ class Store(ABC):
             if purge := any(write.purge for write in writes):
                 self._owe_purge(db)
         if purge:
-            self.purge()
+            self._pay_purge()
 
     def forget(self, scope: str, id: str | None, where: Where, purge: bool) -> list[str]:
         """Remove one document, those that match, or with neither the whole scope. Returns their ids."""
@@ -227,7 +230,7 @@ class Store(ABC):
             if purge := purge and (everything or bool(rows)):
                 self._owe_purge(db)
         if purge:
-            self.purge()
+            self._pay_purge()
         return [id for _, id in rows]
 
     def trust(self, scope: str) -> tuple[list[str], np.ndarray]:

@@ -1,0 +1,91 @@
+"""`heedful serve` and `heedful mcp`."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from heedful.cli import options
+from heedful.errors import require
+
+_standing = click.option(
+    "-i", "--instruction", help="A standing instruction, for all that agents give it to learn."
+)
+
+
+@click.command()
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
+@click.option(
+    "--tokens", type=click.Path(path_type=Path), metavar="FILE", help="Tokens, with their scopes and rights."
+)
+@click.option(
+    "--allow-host", "hosts", multiple=True, metavar="NAME", help="A name that clients reach the server by."
+)
+@click.option("--upstream", metavar="URL", help="Where chat requests go. Its key is HEEDFUL_UPSTREAM_KEY.")
+@click.option("--scope", help="The scope of chat requests that name none.")
+@click.option("--max-body", type=click.IntRange(1), default=32_000_000, show_default=True, help="In bytes.")
+@click.option(
+    "--max-queue", type=click.IntRange(1), default=64, show_default=True, help="Requests at a time."
+)
+@_standing
+@options.shared
+@options.reader
+@options.gate
+@options.encoder
+@options.store
+def serve(host: str, port: int, tokens: Path | None, hosts: tuple[str, ...], **given: Any) -> None:
+    """Serve the page, the REST routes and an OpenAI-compatible chat endpoint.
+
+    HEEDFUL_TOKEN, if it is set, is an owner's token for every scope.
+
+    \b
+    heedful serve
+    heedful serve --upstream http://localhost:11434/v1 -i "Learn my preferences."
+    heedful serve --host 0.0.0.0 --tokens tokens.toml --store postgresql://db/heedful
+    """
+    for module in ("fastapi", "uvicorn"):
+        require(module, "serve")
+    from heedful.serve.app import listen, make_server
+    from heedful.serve.service import Settings
+    from heedful.serve.tokens import EVERYTHING, checked_secret, read_tokens
+
+    grants = read_tokens(tokens) if tokens else {}
+    if "HEEDFUL_TOKEN" in os.environ:
+        grants[checked_secret(os.environ["HEEDFUL_TOKEN"])] = EVERYTHING
+    key = os.environ.get("HEEDFUL_UPSTREAM_KEY", "").strip()
+    settings = Settings(grants=grants, hosts=tuple(map(str.lower, hosts)), upstream_key=key, **given)
+    with listen(settings, host, port) as bound:
+        address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}/"
+        click.echo(
+            f"Heedful is at {address}" + (f"?scope={quote(settings.scope)}" if settings.scope else ""),
+            err=True,
+        )
+        make_server(settings).run([bound])
+
+
+@click.command()
+@click.option("--scope", default="default", show_default=True, help="Whose memory.")
+@_standing
+@options.shared
+@options.reader
+@options.gate
+@options.encoder
+@options.store
+def mcp(instruction: str | None, **given: Any) -> None:
+    """Give an MCP host the tools learn, append, recall, ask and feedback, over standard input and output.
+
+    \b
+    heedful mcp --scope me -i "Learn my preferences. Never store passwords."
+    """
+    require("mcp.server", "mcp")
+    from heedful.agent import check_standing
+    from heedful.serve.mcp import make_server
+
+    with options.open_memory(**given) as memory:
+        check_standing(memory, instruction)
+        make_server(memory, instruction).run()

@@ -1,0 +1,1 @@
+"""Heedful for other programs: REST, the chat proxy, the page and MCP."""

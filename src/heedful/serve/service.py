@@ -1,0 +1,76 @@
+"""A server's settings, and the memory that a request may use."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from heedful import exports
+from heedful.memory import Memory
+from heedful.records import Document, Receipt
+from heedful.serve.tokens import Grant
+
+
+@dataclass(frozen=True)
+class Settings:
+    store: str
+    scope: str | None = None
+    """For chat requests that name none."""
+    shared: tuple[str, ...] = ()
+    instruction: str | None = None
+    reader: str | None = None
+    gate: str | None = None
+    encoder: str | None = None
+    upstream: str | None = None
+    upstream_key: str | None = field(default=None, repr=False)
+    grants: Mapping[str, Grant] = field(default_factory=dict, repr=False)
+    hosts: tuple[str, ...] = ()
+    """Names that requests may be addressed to, besides localhost."""
+    max_body: int = 32_000_000
+    max_queue: int = 64
+
+
+class ServedMemory(Memory):
+    """What the routes need besides the verbs, mostly because a caller's files are not on this machine."""
+
+    def format(self) -> str | None:
+        return self._store.format(self._scope)
+
+    def learn_record(
+        self, document: Document, dry_run: bool, overrules: Sequence[tuple[int, int, str]]
+    ) -> Receipt:
+        return self._writer.learn(document, dry_run, overrules)
+
+    def dump_lines(self) -> Iterator[str]:
+        return exports.lines(self._store.snapshot(self._scope))
+
+    def load_bytes(self, data: bytes) -> list[Receipt]:
+        return self._writer.load(*exports.parse(data, "The body"))
+
+
+def settings_of(request: Request) -> Settings:
+    return request.app.state.settings
+
+
+def grant_of(request: Request) -> Grant:
+    return request.scope["heedful.grant"]
+
+
+def open_memory(settings: Settings, scope: str, shared: Sequence[str] = ()) -> ServedMemory:
+    models = {"reader": settings.reader, "gate": settings.gate, "encoder": settings.encoder}
+    return ServedMemory(settings.store, scope=scope, shared=shared, **models)
+
+
+def authorize(
+    request: Request, scope: str, *, write: bool = False, owner: bool = False, shared: Sequence[str] = ()
+) -> ServedMemory:
+    """The only way from a request to a memory."""
+    settings, grant = settings_of(request), grant_of(request)
+    if not all(map(grant.reads, [scope, *shared])):
+        raise HTTPException(403, "This token is not for that scope.")
+    if owner and not grant.owner:
+        raise HTTPException(403, "This needs the owner's rights, and this token has an agent's.")
+    if write and not grant.writes(scope):
+        raise HTTPException(403, "This token may only read that scope.")
+    return open_memory(settings, scope, [*shared, *filter(grant.reads, settings.shared)])
