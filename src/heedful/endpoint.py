@@ -1,5 +1,6 @@
 """A client for an OpenAI-compatible chat endpoint, set up by the usual environment variables."""
 
+import functools
 import os
 import random
 import time
@@ -22,6 +23,11 @@ _CAUSES = {
     404: "check the model's name and OPENAI_BASE_URL",
     429: "too many requests",
 }
+
+
+@functools.cache
+def _client() -> httpx.Client:
+    return httpx.Client()
 
 
 def _out_of_credit(response: httpx.Response) -> bool:
@@ -78,7 +84,7 @@ class Endpoint:
         for attempt in range(RETRIES + 1):
             wait = None
             try:
-                response = httpx.post(self._url, json=body, headers=self._headers, timeout=TIMEOUT)
+                response = _client().post(self._url, json=body, headers=self._headers, timeout=TIMEOUT)
             except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
                 raise ModelError("OPENAI_BASE_URL must be an http:// or https:// address.") from error
             except httpx.TimeoutException:

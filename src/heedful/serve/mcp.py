@@ -49,7 +49,7 @@ def make_server(memory: Memory, standing: str | None) -> MCPServer:
         _attempt(lambda: memory.feedback(question, answer))
         return "Noted."
 
-    server = MCPServer("heedful", log_level="CRITICAL")  # Its log of a bad call would quote the call.
+    server = MCPServer("heedful", log_level="WARNING")
     verbs: list[Callable[..., Any]] = [learn, append, recall, ask, feedback]
     for verb in verbs:
         hints = ToolAnnotations(read_only_hint=verb in (recall, ask), open_world_hint=False)

@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from heedful import intake
+
+
+def spans(text):
+    return [" ".join(text[piece.start : piece.end].split()) for piece in intake.from_text(text).pieces]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Dr. Lee gave 2.5 mg at 9 a.m. on the ward.",
+        "See https://example.org/a.b?x=1. for the form, e.g. for leave.",
+        "Acme Inc. pays J. R. Smith $1,200.50 a month.",
+    ],
+)
+def test_abbreviations_decimals_and_addresses_dont_end_a_sentence(sentence):
+    assert spans(f"{sentence} Then it ends.") == [sentence, "Then it ends."]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_hard_wrapped_lines_are_one_sentence_and_list_items_are_not(end):
+    text = "The night nurse must call the surgeon whenever a\nfever rises above 39 degrees.\n\n- milk\n- eggs"
+    assert spans(text.replace("\n", end)) == [" ".join(text.split()[:14]), "milk", "eggs"]
+
+
+def test_a_span_keeps_its_headings_and_speaker():
+    text = "# Calls\n\n## Monday\n\nNurse: Rest today. Drink water.\nCaller: I will.\nNurse: Good."
+    piece = intake.from_text(text).pieces[3]
+    assert [text[a:b] for a, b in (*piece.headings, piece.speaker, (piece.start, piece.end))] == [
+        *("Calls", "Monday", "Nurse", "Drink water.")
+    ]
+
+
+def test_a_text_that_looks_like_a_files_name_gets_a_warning():
+    assert [bool(intake.from_text(text).warnings) for text in ("notes/june.pdf", "I sent you the PDF.")] == [
+        True,
+        False,
+    ]
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(
+        st.sampled_from(
+            ["Ann: ", "# ", "- ", "\n", "\n\n", ". ", ", and ", "; ", "|", '"', "qz", "qz qz", "é。"]
+        )
+    )
+)
+def test_spans_are_in_order_and_leave_no_word_out(parts):
+    text = "".join(parts) + "qz"
+    pieces = intake.from_text(text).pieces
+    offsets = [offset for piece in pieces for offset in (piece.start, piece.end)]
+    assert offsets == sorted(offsets)
+    labels = [at for piece in pieces for at in (*piece.columns, *filter(None, [piece.speaker]))]
+    covered = {
+        n for a, b in labels + [at for p in pieces for at in intake.clauses(text, p)] for n in range(a, b)
+    }
+    assert {n for n, character in enumerate(text) if character == "q"} <= covered

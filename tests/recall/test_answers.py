@@ -1,0 +1,73 @@
+"""Questions, with the real models."""
+
+import pytest
+
+from heedful import Memory
+
+OFFICE = [
+    "Priya Nair reports to Tomas Berg.",
+    "Tomas Berg relocated to Uppsala.",
+    "The boiler is serviced every October.",
+    "Lena Fischer's mother is Greta Fischer.",
+    *(f"Colleague {name} lives in {town}." for name in "ABCDE" for town in ("Leeds", "Porto", "Lyon")),
+]
+
+
+@pytest.fixture(scope="module")
+def office(tmp_path_factory):
+    with Memory(tmp_path_factory.mktemp("office") / "office.heed") as memory:
+        memory.learn_many(OFFICE)
+        yield memory
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("When is the heating maintained?", 2),
+        ("Who is Greta Fischer's child?", 3),
+        ('"boiler" AND (serviced* NEAR', 2),
+    ],
+)
+def test_a_fact_is_found_in_other_words_reversed_or_among_operators(office, question, fact):
+    assert office.recall(question).evidence[0].text == OFFICE[fact]
+
+
+def test_a_second_fact_that_shares_no_word_with_the_question_is_found(office):
+    found = office.recall("Where does Priya Nair's boss live?", k=3).evidence
+    assert set(OFFICE[:2]) <= {evidence.text for evidence in found}
+
+
+@pytest.mark.parametrize("question", ["Who is Priya Nair's mother?", "When is the lift serviced?", "?!"])
+def test_a_question_is_not_answered_from_a_similar_fact(office, question):
+    assert (office.ask(question).status, office.ask(question).evidence) == ("unknown", ())
+    assert len(office.recall(question).evidence) == 10
+
+
+@pytest.mark.parametrize("model", ["google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+def test_a_local_model_words_the_answer(path, model):
+    with Memory(path, reader=f"local:{model}") as memory:
+        memory.learn(OFFICE[2])
+        assert "October" in memory.ask("When is the boiler serviced?").text
+
+
+@pytest.mark.parametrize(
+    ("question", "word"), [("会议室在哪里？", "三楼"), ("鍵はどこですか", "引き出し"), ("東京", "東京")]
+)
+def test_chinese_and_japanese_words_are_found(memory, question, word):
+    memory.learn_many(
+        ["会议室在三楼。", "食堂十二点开门。", "鍵は青い引き出しにあります。", "来週は東京へ出張します。"]
+    )
+    assert word in memory.ask(question).text
+
+
+def test_a_question_can_name_a_file(memory, tmp_path):
+    for name, state in (("AcmeSupply", "Ohio"), ("BirchLease", "Texas"), ("CedarLoan", "Maine")):
+        (file := tmp_path / f"{name}.txt").write_text(f"This agreement is governed by the laws of {state}.")
+        memory.learn(file)
+    answer = memory.ask("Which law governs the Birch agreement?")
+    assert [evidence.document_id for evidence in answer.evidence] == [str(tmp_path / "BirchLease.txt")]
+
+
+def test_a_stored_question_is_no_answer(memory):
+    memory.append("chat", [{"role": "user", "content": "What is the gate code?"}])
+    assert memory.ask("What is the gate code?").status == "unknown"

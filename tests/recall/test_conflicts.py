@@ -1,0 +1,64 @@
+import pytest
+
+from heedful import Memory
+
+QUESTION = "Which floor is the canteen on?"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "question"),
+    [
+        ("Ann lives in Paris.", "Ann lives in Rome.", "Where does Ann live?"),
+        ("Ann lives in Paris.", "Ann has moved to Rome.", "Where does Ann live?"),
+        ("The fee is 40 dollars.", "The fee is now 55 dollars.", "How much is the fee?"),
+        ("The van is painted red.", "The van is painted blue.", "What colour is the van?"),
+        ("Dogs are allowed inside.", "Dogs are not allowed inside.", "Are dogs allowed inside?"),
+    ],
+)
+def test_the_later_statement_wins_whatever_order_they_were_learned_in(memory, old, new, question):
+    memory.learn(new, at="2025-01-01")
+    memory.learn(old, at="2024-01-01")
+    answer = memory.ask(question)
+    assert (answer.text, [(one.text, one.dissents) for one in answer.evidence]) == (
+        new,
+        [(new, False), (old, True)],
+    )
+
+
+def test_a_later_turn_corrects_an_earlier_one(memory):
+    for turn in ("My locker number is 12.", "I like tea.", "Actually, my locker number is 31."):
+        memory.append("chat", [{"role": "user", "content": turn}])
+    assert memory.ask("What is my locker number?").text == "Actually, my locker number is 31."
+
+
+def test_facts_with_several_values_dont_conflict(memory):
+    memory.learn_many(["Ann has a daughter called Mia.", "Ann has a daughter called Zoe."])
+    answer = memory.ask("Who is Ann's daughter?")
+    assert "Mia" in answer.text and "Zoe" in answer.text
+    assert not any(one.dissents for one in answer.evidence)
+
+
+def test_facts_about_other_things_dont_conflict(memory):
+    memory.learn_many(["Ann lives in Paris.", "Bob lives in Rome."])
+    assert [one.text for one in memory.ask("Where does Ann live?").evidence] == ["Ann lives in Paris."]
+    for patient in (1, 2):
+        memory.learn(f"The dose is {patient}0 mg.", metadata={"patient": patient})
+    assert not any(one.dissents for one in memory.ask("What is the dose?").evidence)
+
+
+def test_sources_vote_and_feedback_moves_the_vote(location):
+    with Memory(location) as memory:
+        memory.learn("The lift is slow.", source="silent")
+        for source, floor in (("a", "first"), ("b", "first"), ("c", "second")):
+            memory.learn(f"The canteen is on the {floor} floor.", source=source, id=source)
+        answer = memory.ask(QUESTION)
+        assert "first" in answer.text and [one.source for one in answer.evidence if one.dissents] == ["c"]
+        for right in ("second", "It is on the second floor."):
+            memory.feedback(QUESTION, right)
+    with Memory(location) as memory:
+        assert "second" in memory.ask(QUESTION).text
+        assert memory.trust()["silent"] == pytest.approx(0.25)
+        memory.forget("a")
+        memory.reset_trust()
+        assert memory.trust() == pytest.approx(dict.fromkeys(["silent", "b", "c"], 1 / 3))
+        assert "second" in memory.ask(QUESTION).text  # On a tie, the newest.
