@@ -27,7 +27,13 @@ def part(weights: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
 class Backbone:
     """Safe to share between threads: neither the model nor the tokenizer changes once loaded."""
 
-    def __init__(self, name: str, delta: Mapping[str, Tensor] | None = None, kind: str = "AutoModel") -> None:
+    def __init__(
+        self,
+        name: str,
+        delta: Mapping[str, Tensor] | None = None,
+        kind: str = "AutoModel",
+        reach: int | None = None,
+    ) -> None:
         hub.folder(name)  # A wrong name fails here, before the slow import.
         import transformers
 
@@ -43,6 +49,8 @@ class Backbone:
             if key.endswith(".down"):
                 module = key.removesuffix(".down")
                 self.model.get_submodule(module).weight += (delta or {})[f"{module}.up"] @ down
+        if reach:
+            _shorten_reach(self.model.base_model.encoder, reach)
         self.device = hub.device()
         self.model.to(self.device)
 
@@ -78,6 +86,19 @@ class Backbone:
             used += length
         if rows:
             yield rows, *self.forward([encodings[row] for row in rows])
+
+
+def _shorten_reach(encoder: Any, reach: int) -> None:
+    """DeBERTa projects all 512 relative positions in every layer, which is half the cost of a short text.
+
+    Keep the nearest `reach` each way; tokens that are further apart look that far apart.
+    """
+    table = encoder.rel_embeddings.weight
+    encoder.rel_embeddings = torch.nn.Embedding.from_pretrained(
+        table[len(table) // 2 - reach :][: 2 * reach].clone()
+    )
+    for layer in encoder.layer:
+        layer.attention.self.pos_ebd_size = reach
 
 
 def mean_pool(states: Tensor, mask: Tensor) -> Tensor:

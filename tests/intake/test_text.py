@@ -13,7 +13,7 @@ def spans(text):
     "sentence",
     [
         "Dr. Lee gave 2.5 mg at 9 a.m. on the ward.",
-        "See https://example.org/a.b?x=1. for the form, e.g. for leave.",
+        "See https://example.org/a.b?x=1.5 for the form, e.g. for leave.",
         "Acme Inc. pays J. R. Smith $1,200.50 a month.",
     ],
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from heedful.recall.query import Query
+from heedful.recall.query import SALIENT, Query
 from heedful.recall.support import Support
 from heedful.store.entries import Hit
 from heedful.terms import terms
@@ -27,13 +27,12 @@ _CHANGE = re.compile(
     r"|replaced|corrected|correction|actually|new|rescheduled|postponed|not|never)\b|n['’]t\b",
     re.I,
 )
-_SALIENT = re.compile(r"\d[\d,.:]*\d|\d|(?<=\s)[A-Z][\w'’-]+")
 _DENIAL = re.compile(r"\b(not|no|never|cannot)\b|n['’]t\b", re.I)
 
 
 def _salient(text: str, query: Query) -> set[str]:
     """The names and numbers that a text adds to the question."""
-    return query.novel(terms(" ".join(_SALIENT.findall(text))))
+    return query.novel(terms(" ".join(SALIENT.findall(text))))
 
 
 def agree(one: str, other: str, query: Query) -> bool:
@@ -53,9 +52,7 @@ def rivals(best: Hit, others: Sequence[Hit], query: Query, support: Support) -> 
     """`best`, and the spans that answer the same question about the same thing."""
     held = set(best.entry.terms.split())
     asked = {term for term in (*query.weights, *query.titles, *query.dates) if term in held}
-    names = {
-        term for term in asked if term[0] in "#@" or term in terms(" ".join(_SALIENT.findall(query.text)))
-    }
+    names = {term for term in asked if term[0] in "#@" or term in query.names}
     alike, doubtful = [], []
     for hit in others:
         own, cosine = set(hit.entry.terms.split()), float(hit.vector @ best.vector)

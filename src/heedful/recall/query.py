@@ -1,5 +1,6 @@
 """What search takes from a question. Nothing in it is an operator."""
 
+import functools
 import math
 import re
 from collections.abc import Collection, Iterable
@@ -17,6 +18,7 @@ _DAY = r"\d\d?(?=(?:st|nd|rd|th)?\b)"
 _DATE = re.compile(
     rf"\b(?:(?P<early>{_DAY})\w* (?:of )?)?(?P<month>{_MONTH})\b\.?(?: (?P<late>{_DAY}))?", re.I
 )
+SALIENT = re.compile(r"\d[\d,.:]*\d|\d|(?<=\s)[A-Z][\w'’-]*")
 _ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)\b")
 _WHEN = re.compile(r"\W*(when|how long|since when|(in )?(what|which) (year|month|day|date|time))\b", re.I)
 
@@ -62,6 +64,11 @@ class Query:
         titles = {f"#{term}": rare[f"#{term}"] / total for term in own if counts.holding[f"#{term}"]}
         weights = {term: rare[term] / total for term in own}
         return cls(text, vector, weights, titles, dates(text), counts.mean_length, bool(_WHEN.match(text)))
+
+    @functools.cached_property
+    def names(self) -> set[str]:
+        """The terms of its names and numbers, apart from dates."""
+        return set(terms(" ".join(SALIENT.findall(_DATE.sub(" ", self.text) if self.dates else self.text))))
 
     def covered(self, held: Collection[str]) -> float:
         """The share of the question's terms that are among `held`, or in its file's name."""

@@ -31,6 +31,7 @@ FEATURES = (
         "two turns before",
         "exchange",
         "I",
+        "names",
     ),
 )
 _TIME = re.compile(
@@ -113,6 +114,9 @@ def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
                 *(chat * score for score in turn),
                 chat * query.covered(exchange),
                 chat * (bool(_FIRST_PERSON.search(entry.text)) - 0.5),
+                0
+                if chat
+                else sum(query.weights.get(name, 0) for name in query.names if f" {name} " in entry.terms),
             ]
         )
     return np.column_stack([direct, np.array(rows, dtype=float)])

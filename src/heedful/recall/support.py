@@ -1,6 +1,7 @@
 """Decides which candidates answer the question, as log-odds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, fitted
 from heedful.store.entries import Hit
 
-FEATURES = ("judge", "cosine", "coverage", "behind the best", "bias")
+FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing", "behind the best", "bias")
 
 
 class Support:
@@ -26,6 +27,9 @@ class Support:
             for hit, _ in ranked
             if hit.entry.refusal is None
         }
+        self._documents: dict[int, set[str]] = defaultdict(set)
+        for hit, _ in ranked:
+            self._documents[hit.origin.key].update(hit.entry.terms.split())
         self._known: dict[tuple[int, ...], float] = {}
 
     def odds(self, chains: Sequence[Sequence[Hit]]) -> list[float]:
@@ -40,12 +44,22 @@ class Support:
 
     def features(self, chains: Sequence[Sequence[Hit]]) -> np.ndarray:
         judged = open_judge().odds([(self._query.text, self._exhibit(chain)) for chain in chains])
-        rows = [(*self._likeness(chain), self._behind.get(chain[0].key, 6), 1) for chain in chains]
+        rows = [
+            (*self._likeness(one), *self._around(one), self._behind.get(one[0].key, 6), 1) for one in chains
+        ]
         return np.column_stack([judged, rows])
 
     def _likeness(self, chain: Sequence[Hit]) -> tuple[float, float]:
         held = {term for hit in chain for term in hit.entry.terms.split()}
         return max(float(hit.vector @ self._query.vector) for hit in chain), self._query.covered(held)
+
+    def _around(self, chain: Sequence[Hit]) -> tuple[float, float]:
+        """How much of the question the document's candidates hold, and the share that is names they lack."""
+        held = {
+            term for hit in chain for term in (*self._documents[hit.origin.key], *hit.entry.terms.split())
+        }
+        lacking = [name for name in self._query.names if name not in held and f"#{name}" not in held]
+        return self._query.covered(held), sum(self._query.weights.get(name, 0) for name in lacking)
 
     def _readable(self, chain: Sequence[Hit]) -> bool:
         return self._english and (not self._multilingual or is_english(chain[0].entry.text))

@@ -1,5 +1,6 @@
 """How surely each rule covers each passage, as log-odds: the gate's scores, with conditions and forms."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -65,6 +66,8 @@ class Covering:
         layout = self._layout
         odds = self._odds[target.subject].copy() if target.subject else np.full(len(layout.passages), CERTAIN)
         found: list[Range] = []
+        if target.subject and target.subject.examples:
+            odds = np.maximum(odds, np.where(self._exemplified(target.subject.examples), 3.0, -CERTAIN))
         if target.subject and target.rule.verdict is not Verdict.LEARN:
             if forms.only_forms(target.subject.phrase):
                 named = [one.kind == "label" and one.text not in layout.sections for one in layout.passages]
@@ -84,6 +87,14 @@ class Covering:
         first, last = (bisect_right(self._starts, offset) for offset in (at[0], at[1] - 1))
         parts = [part for parts in self._layout.parts[max(first - 1, 0) : last] for part in parts]
         return [row for (start, end), row in parts if start < at[1] and at[0] < end]
+
+    def _exemplified(self, examples: str) -> list[bool]:
+        """Which passages hold one of the names that a rule gives as examples."""
+        names = [
+            name.strip() for name in re.split(r",|\b(?:and|or)\b", examples) if name.strip()[:1].isupper()
+        ]
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
+        return [bool(names and pattern.search(one.text)) for one in self._layout.passages]
 
     def _nearest(self, name: str, labels: Collection[str]) -> set[str]:
         odds = {label: self._odds[Subject(name)][self._layout.labels[label]] for label in labels}

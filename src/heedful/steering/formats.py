@@ -201,7 +201,7 @@ def _csv(text: str) -> str | None:
 def _markers(text: str) -> str | None:
     """Other tags, such as [note]...[/note]."""
     opening, closing = re.match(rf"(?:{_MARKER})\s?", text), re.search(rf"\s?(?:{_MARKER})\Z", text[-60:])
-    if opening and closing and len(opening[0]) + len(closing[0]) < len(text):
+    if opening and closing and re.search(r"\w", text[len(opening[0]) : -len(closing[0])]):
         return opening[0] + SLOT + closing[0]
     return None
 

@@ -15,7 +15,8 @@ from heedful.steering.plan import Subject
 from heedful.terms import terms
 
 QUICK = "sentence-transformers/all-MiniLM-L6-v2"
-CAREFUL = "cross-encoder/nli-deberta-v3-xsmall"
+CAREFUL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
+REACH = 40
 WINDOW = 256
 DOUBT = 2.5
 """A pair whose log-odds are nearer to zero than this may go to the careful model."""
@@ -44,8 +45,8 @@ def likeness(states: Tensor, mask: Tensor, subjects: Tensor) -> Tensor:
 
 
 def entailment(logits: Tensor) -> Tensor:
-    """Log-odds, from the classes contradiction, entailment and neutral."""
-    return logits[:, 1] - logits[:, ::2].logsumexp(-1)
+    """Log-odds, from the classes entailment and not. The backbone's own are too wide, and lean to no."""
+    return (logits[:, 0] - logits[:, 1]) / 2 + 1
 
 
 def features(scores: np.ndarray, subjects: Sequence[Subject], passages: Sequence[Passage]) -> np.ndarray:
@@ -70,6 +71,8 @@ def features(scores: np.ndarray, subjects: Sequence[Subject], passages: Sequence
                 own,
                 around.mean(0),
                 np.maximum(around.max(0) - own, 0),
+                np.clip(own - around.max(0), 0, 2),
+                np.maximum(own, 0),
                 np.maximum(before, -3),
                 np.maximum(after, -3),
                 np.zeros_like(own) if heading is None else np.maximum(heading + 1, 0),
@@ -139,5 +142,5 @@ class Matcher:
 @hub.once
 def open_matcher() -> Matcher:
     weights = shipped("matcher")
-    careful = Backbone(CAREFUL, part(weights, "careful."), "AutoModelForSequenceClassification")
+    careful = Backbone(CAREFUL, part(weights, "careful."), "AutoModelForSequenceClassification", REACH)
     return Matcher(Backbone(QUICK, part(weights, "quick.")), careful, part(weights, "heads."))

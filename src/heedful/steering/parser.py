@@ -15,7 +15,8 @@ from heedful.records import Rule, Verdict
 from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite
 from heedful.terms import terms
 
-BACKBONE = "cross-encoder/nli-deberta-v3-xsmall"
+BACKBONE = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
+REACH = 64
 VERDICTS = {"L": Verdict.LEARN, "I": Verdict.IGNORE, "R": Verdict.REFUSE, "E": Verdict.ERASE}
 HEADS = {
     "edge": ("outside", "begins", "continues"),
@@ -25,7 +26,7 @@ HEADS = {
 }
 WINDOW = 90
 """Words read at a time. A longer instruction is read a few sentences at a time."""
-_WORD = re.compile(r"\w+(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
+_WORD = re.compile(r"\w+(?:-\w+)*(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
 _EVERYTHING = set(
     terms("everything anything nothing all else rest other remainder remaining whole entire thing")
 )
@@ -106,7 +107,7 @@ def assemble(phrases: Sequence[Phrase]) -> Plan:
 
 def _target(phrase: Phrase, verdict: Verdict) -> Target:
     rule, parts = Rule(verdict, phrase.text), phrase.parts
-    if phrase.rest and not parts:
+    if (phrase.rest or re.match(r"(the |all |any )?other ", phrase.text, re.I)) and not parts:
         # "Other ports" is wide enough to stand for the rest, unless that would refuse or erase all of it.
         bare = verdict in (Verdict.LEARN, Verdict.IGNORE) or set(terms(phrase.text)) <= _EVERYTHING
         return Target(rule, None if bare else Subject(phrase.text), rest=True)
@@ -165,4 +166,4 @@ class Parser:
 @hub.once
 def open_parser() -> Parser:
     weights = shipped("parser")
-    return Parser(Backbone(BACKBONE, part(weights, "delta.")), part(weights, "heads."))
+    return Parser(Backbone(BACKBONE, part(weights, "delta."), reach=REACH), part(weights, "heads."))

@@ -64,17 +64,13 @@ def build(run: Run) -> list[Row]:
     rng = random.Random(run.seed)
     torch.manual_seed(run.seed)
     articles = json.loads(run.dataset("redocred/dev_revised.json").read_text("utf-8"))
-    names: dict[str, list[str]] = {}
-    for entity in (entity[0] for article in articles for entity in article["vertexSet"]):
-        if not entity["name"][0].islower() and len(entity["name"]) < 28:
-            names.setdefault(entity["type"], []).append(entity["name"])
-    made_up, real = relations.pairs(names, rng), _from_wikipedia(articles, rng)
+    made_up, real = relations.pairs(relations.read_names(articles), rng), _from_wikipedia(articles, rng)
     backbone = Backbone(judge.BACKBONE, kind="AutoModelForSequenceClassification")
     tuning.add_delta(backbone, rank=16)
     batches = []
-    for _ in range(run.size(1, 3)):
+    for _ in range(run.size(1, 2)):
         pairs = list(_from_samples(corpus.samples(False)[: run.size(2, None)], rng))
-        pairs += [*itertools.islice(made_up, len(pairs) * 2 // 3), *itertools.islice(real, len(pairs) // 10)]
+        pairs += [*itertools.islice(made_up, len(pairs) * 2 // 5), *itertools.islice(real, len(pairs) // 14)]
         encodings = backbone.tokens([pair[:2] for pair in pairs], 160)
         examples = list(zip(encodings, (pair[2] for pair in pairs), strict=True))
         batches += tuning.bucketed(examples, 32, lambda example: len(example[0]), rng)

@@ -24,9 +24,9 @@ from heedful.steering.matcher import Matcher
 def _grids(run: Run, epochs: int, rng: random.Random) -> Iterator[Grid]:
     samples = corpus.samples(False)[: run.size(4, None)]
     public = [
-        (topics.from_counterfact(run.dataset("counterfact/facts.jsonl"), rng), 0.3),
-        (topics.from_clinc(run.dataset("clinc150"), rng), 0.1),
-        (topics.from_abstracts(run.dataset("csabstruct/train.jsonl"), rng), 0.05),
+        (topics.from_counterfact(run.dataset("counterfact/facts.jsonl"), rng), 0.2),
+        (topics.from_clinc(run.dataset("clinc150"), rng), 0.04),
+        (topics.from_abstracts(run.dataset("csabstruct/train.jsonl"), rng), 0.03),
     ]
     for _ in range(epochs):
         grids = [topics.from_sample(sample, rng) for sample in samples]
@@ -75,8 +75,8 @@ def _train_quick(grids: Sequence[Grid]) -> tuple[Backbone, Tensor, list[np.ndarr
 def _train_careful(
     grids: Sequence[Grid], scores: Sequence[np.ndarray], count: int, rng: random.Random
 ) -> Backbone:
-    backbone = Backbone(matcher.CAREFUL, kind="AutoModelForSequenceClassification")
-    tuning.add_delta(backbone, rank=16, first_layer=4)
+    backbone = Backbone(matcher.CAREFUL, kind="AutoModelForSequenceClassification", reach=matcher.REACH)
+    tuning.add_delta(backbone, rank=16, first_layer=5)
     pairs: dict[tuple[str, str], tuple[float, bool]] = {}
     for grid, found in zip(grids, scores, strict=True):
         for (row, column), score in np.ndenumerate(found.reshape(grid.labels.shape)):
@@ -94,7 +94,7 @@ def _train_careful(
         return cross_entropy(odds, odds.new_tensor([0.97 if label else 0.02 for _, label in batch]))
 
     batches = tuning.bucketed(examples, 32, lambda example: len(example[0]), rng)
-    tuning.fit([backbone.model], batches, loss, 6e-4, "careful matcher")
+    tuning.fit([backbone.model], batches, loss, 5e-4, "careful matcher")
     return backbone
 
 
@@ -102,7 +102,7 @@ def _held_out(run: Run, rng: random.Random) -> Iterator[Grid]:
     """Whole documents and scraps of them, since a chat turn is often a document by itself."""
     for sample in corpus.samples(True)[: run.size(2, None)]:
         start = rng.randrange(len(sample.lines))
-        for lines in (None, None, range(start, min(start + rng.randint(1, 3), len(sample.lines)))):
+        for lines in (None, range(start, min(start + rng.randint(1, 3), len(sample.lines)))):
             grid = topics.from_sample(sample, rng, lines)
             headings = sorted({passage.heading for passage in grid.passages} - {""})
             yield grid._replace(passages=grid.passages + [Passage(one, kind="label") for one in headings])
@@ -135,9 +135,9 @@ def calibrate(model: Matcher, grids: Sequence[Grid]) -> dict[str, Tensor]:
 def build(run: Run) -> list[Row]:
     rng = random.Random(run.seed)
     torch.manual_seed(run.seed)
-    grids = list(_grids(run, run.size(1, 5), rng))
+    grids = list(_grids(run, run.size(1, 3), rng))
     quick, head, scores = _train_quick(grids)
-    careful = _train_careful(grids, scores, run.size(32, 14_000), rng)
+    careful = _train_careful(grids, scores, run.size(32, 16_000), rng)
     model, held_out = Matcher(quick, careful, {"quick": head}), list(_held_out(run, rng))
     heads = calibrate(model, held_out)
     tuning.save(
@@ -145,7 +145,7 @@ def build(run: Run) -> list[Row]:
     )
     pairs = [
         (label, chance >= 0.5)
-        for grid in held_out[::3]
+        for grid in held_out[::6]
         for column, subject in enumerate(grid.subjects)
         for label, chance in zip(
             grid.labels[:, column], model.match([subject], grid.passages)[:, 0], strict=False

@@ -19,6 +19,14 @@ from heedful.terms import terms
 
 _CLAUSE = re.compile(r"(what|when|where|who|how|which|why|whether|anything|everything|the|any|all)\b", re.I)
 _UNLABELLED = -100
+# Topics that read like part of an instruction, or like two topics.
+_AWKWARD = (
+    "no-show fees, no-fly zones, do-not-call lists, non-stop flights, anti-theft measures, skip hire, stop times, "
+    "drop rates, delete commands, store hours, save points, record keeping, privacy settings, limit on spending, "
+    "tax on tips, change of address, proof of purchase, return on investment, right to repair, time in lieu, "
+    "reason for leaving, permission to film, pass/fail marks, input/output limits, stolen/lost cards, "
+    "refusal letters, never events, learning goals, memory limits, secret santa, file formats, answer keys"
+)
 
 
 class Variations:
@@ -28,7 +36,7 @@ class Variations:
         worded = [
             one for sample in corpus.samples(False) for wordings, _ in sample.topics for one in wordings
         ]
-        topics = [topic for topic in marked + worded if not topic.isupper()]
+        topics = [topic for topic in marked + worded + 8 * _AWKWARD.split(", ") if not topic.isupper()]
         self._topics = {kind: [t for t in topics if bool(_CLAUSE.match(t)) == kind] for kind in (False, True)}
 
     def _swap(self, mark: re.Match[str]) -> str:
@@ -83,7 +91,7 @@ def train(path: Path, extra: Sequence[str], epochs: int, limit: int | None, seed
     rng = random.Random(seed)
     torch.manual_seed(seed)
     lines = [*corpus.instructions(False), *extra][:limit]
-    backbone = Backbone(parser.BACKBONE)
+    backbone = Backbone(parser.BACKBONE, reach=parser.REACH)
     tuning.add_delta(backbone, rank=16, first_layer=2)
     width = backbone.model.config.hidden_size
     heads = nn.ModuleDict({name: nn.Linear(width, len(tags)) for name, tags in HEADS.items()}).to(
@@ -124,6 +132,6 @@ def agrees(trained: Parser, line: str) -> bool:
 def build(run: Run) -> list[Row]:
     limit = run.size(16, None)
     extra = templated.instructions(160, random.Random(run.seed))
-    trained = train(run.out / "parser.safetensors", extra, run.size(1, 7), limit, run.seed)
+    trained = train(run.out / "parser.safetensors", extra, run.size(1, 6), limit, run.seed)
     right = share(agrees(trained, line) for line in corpus.instructions(True)[:limit])
     return [{"model": "parser", "measure": "instructions with every rule right", "value": right}]

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.lab.gate.corpus import FOLDER
 from heedful.recall.judge import exhibit
@@ -33,6 +33,30 @@ def fill(wordings: str, a: str, b: str, rng: random.Random) -> str:
     for letter, mark in (("A", "\0"), ("B", "\1")):
         words = words.replace(letter, mark)
     return words.replace("\0", a).replace("\1", b)
+
+
+def read_names(articles: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """Names by kind, from Re-DocRED."""
+    names: dict[str, list[str]] = {}
+    for entity in (entity[0] for article in articles for entity in article["vertexSet"]):
+        if not entity["name"][0].islower() and len(entity["name"]) < 28:
+            names.setdefault(entity["type"], []).append(entity["name"])
+    return names
+
+
+def world(
+    names: Mapping[str, Sequence[str]], size: int, rng: random.Random
+) -> dict[tuple[str, Relation], str]:
+    """Made-up facts among a few names, so that they link up."""
+    cast = {
+        kind: rng.sample(sorted(set(some)), size // (20 if kind == "LOC" else 8))
+        for kind, some in names.items()
+    }
+    chosen = rng.choices(RELATIONS, k=size)
+    return {
+        (rng.choice(cast[one.kinds.split()[0]]), one): rng.choice(cast[one.kinds.split()[1]])
+        for one in chosen
+    }
 
 
 def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pair]:

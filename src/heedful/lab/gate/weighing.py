@@ -1,6 +1,7 @@
 """Fits recall's few weights: the ranking's on the corpus's questions, and the support's on validation."""
 
 import json
+import random
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ import torch
 
 from heedful import Document, Memory
 from heedful.encoder import DEFAULT_ENCODER, open_encoder
-from heedful.lab.gate import corpus, tuning
+from heedful.lab.gate import corpus, relations, tuning
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import mean, share
 from heedful.recall import ranking, support
@@ -67,7 +68,24 @@ def _documents(path: Path, samples: Sequence[corpus.Sample], size: int) -> Itera
                     (question, [(sample.name, *lines[line])]) for question, line, _ in sample.answered
                 ]
                 questions += [(question, []) for question in sample.unanswered]
+            # And questions on a document that the scope lacks.
+            questions += [(question, []) for question, _, _ in samples[start - 1].answered]
         yield from _cases(path, scope, questions)
+
+
+def _facts(path: Path, run: Run) -> Iterator[Case]:
+    """Many facts that only their names tell apart, as a table or a register has."""
+    rng = random.Random(run.seed)
+    names = relations.read_names(json.loads(run.dataset("redocred/test_revised.json").read_text("utf-8")))
+    facts = relations.world(names, run.size(40, 600), rng)
+    with Memory(path, scope="facts") as memory:
+        stated = [relations.fill(relation.statements, a, b, rng) + "." for (a, relation), b in facts.items()]
+        ids = [receipt.document_id for receipt in memory.learn_many(stated)]
+    questions = [
+        (relations.fill(relation.forward, a, "", rng), [(id, 0, 999)])
+        for (a, relation), id in zip(facts, ids, strict=True)
+    ]
+    yield from _cases(path, "facts", questions[::4])
 
 
 def _fit_ranking(cases: Sequence[Case]) -> np.ndarray:
@@ -114,9 +132,8 @@ def build(run: Run) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "fit.heed"
         chats = list(_chats(path, run.size(1, None)))[: run.size(5, None)]
-        weights = _fit_ranking(
-            chats + list(_documents(path, corpus.samples(False)[: run.size(2, None) : 5], 20))
-        )
+        documents = list(_documents(path, corpus.samples(False)[-run.size(2, 400) :: 4], 20))
+        weights = _fit_ranking(chats + documents + list(_facts(path, run)))
         cases = list(_documents(path, held_out, 3))
     inputs, labels = [], []
     for case in cases:
