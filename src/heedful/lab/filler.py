@@ -49,6 +49,5 @@ def fill(
                     episode, entries(episode), vectors / np.linalg.norm(vectors, axis=1, keepdims=True), None
                 )
             )
-        for first in range(0, len(writes), 100):
-            store.write(name, writes[first : first + 100], None, DEFAULT_ENCODER)
+        store.write(name, writes, None, DEFAULT_ENCODER)
     store.close()

@@ -32,7 +32,7 @@ _DENIAL = re.compile(r"\b(not|no|never|cannot)\b|n['’]t\b", re.I)
 
 def _salient(text: str, query: Query) -> set[str]:
     """The names and numbers that a text adds to the question."""
-    return query.novel(terms(" ".join(SALIENT.findall(text))))
+    return query.novel(terms(" ".join(SALIENT.findall(text)))) & set(terms(text))
 
 
 def agree(one: str, other: str, query: Query) -> bool:

@@ -18,7 +18,7 @@ _DAY = r"\d\d?(?=(?:st|nd|rd|th)?\b)"
 _DATE = re.compile(
     rf"\b(?:(?P<early>{_DAY})\w* (?:of )?)?(?P<month>{_MONTH})\b\.?(?: (?P<late>{_DAY}))?", re.I
 )
-SALIENT = re.compile(r"\d[\d,.:]*\d|\d|(?<=\s)[A-Z][\w'’-]*")
+SALIENT = re.compile(r"\b\w*?\d(?:[,.:]?\w)*|(?<=\s)[A-Z][\w'’-]*")
 _ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)\b")
 _WHEN = re.compile(r"\W*(when|how long|since when|(in )?(what|which) (year|month|day|date|time))\b", re.I)
 

@@ -4,8 +4,8 @@ import random
 from collections import defaultdict
 
 from heedful import Memory
-from heedful.lab.neural import counterfact
-from heedful.lab.neural.wording import TEST_LEARN, TEST_TOPICS
+from heedful.lab.facts import counterfact
+from heedful.lab.facts.wording import TEST_LEARN, TEST_TOPICS
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import mostly_learned, scratch_store
 from heedful.lab.stats import share
@@ -13,7 +13,7 @@ from heedful.lab.stats import share
 
 def run(run: Run) -> Tables:
     rng, kinds = random.Random(run.seed), defaultdict(list)
-    for fact in counterfact.split(counterfact.load(run.dataset("counterfact/facts.jsonl")), "test"):
+    for fact in counterfact.load(run.dataset("counterfact"), "test"):
         kinds[fact.category].append(f"{fact.prompt} {fact.new}.")
     outcomes: dict[tuple[str, str], list[tuple[bool, bool]]] = defaultdict(list)
     with scratch_store() as path, Memory(path) as memory:

@@ -15,6 +15,8 @@ from heedful.lab.scratch import scratch_store, verdict_at
 from heedful.lab.stats import share
 
 Case = dict[str, Any]
+CASES = Path(__file__).parent.parent / "steering_cases.jsonl"
+"""Model-written and model-labelled. For testing only."""
 _LETTERS = {verdict[0].upper(): verdict for verdict in Verdict}
 
 
@@ -72,7 +74,7 @@ def _rate(path: Path, cases: list[Case]) -> float:
 
 
 def run(run: Run) -> Tables:
-    chosen = run.options.get("cases", Path(__file__).parent.parent / "steering_cases.jsonl")
+    chosen = run.options.get("cases", CASES)
     if chosen == "validation":
         cases = list(_validation())
     else:

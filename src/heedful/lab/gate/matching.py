@@ -24,7 +24,7 @@ from heedful.steering.matcher import Matcher
 def _grids(run: Run, epochs: int, rng: random.Random) -> Iterator[Grid]:
     samples = corpus.samples(False)[: run.size(4, None)]
     public = [
-        (topics.from_counterfact(run.dataset("counterfact/facts.jsonl"), rng), 0.2),
+        (topics.from_counterfact(run.dataset("counterfact"), rng), 0.2),
         (topics.from_clinc(run.dataset("clinc150"), rng), 0.04),
         (topics.from_abstracts(run.dataset("csabstruct/train.jsonl"), rng), 0.03),
     ]

@@ -2,9 +2,9 @@
 
 import random
 
+from heedful.lab.facts.counterfact import categories
+from heedful.lab.facts.wording import CATEGORIES, listing
 from heedful.lab.gate import corpus
-from heedful.lab.neural.counterfact import categories
-from heedful.lab.neural.wording import CATEGORIES, listing
 
 _LEARN = (
     "Learn only the facts about @.",

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heedful.lab.facts import counterfact
+from heedful.lab.facts.wording import CATEGORIES, GROUPS, RELATIONS, listing
 from heedful.lab.gate.corpus import Sample
-from heedful.lab.neural import counterfact
-from heedful.lab.neural.wording import CATEGORIES, GROUPS, RELATIONS, listing
 from heedful.steering.gate import Passage
 from heedful.steering.plan import Subject
 
@@ -49,9 +49,9 @@ def from_sample(sample: Sample, rng: random.Random, lines: Sequence[int] | None 
     return Grid(passages, subjects, np.array(labels))
 
 
-def from_counterfact(path: Path, rng: random.Random) -> Iterator[Grid]:
+def from_counterfact(folder: Path, rng: random.Random) -> Iterator[Grid]:
     """The training split alone, which has no fact of a held-out category."""
-    facts = counterfact.split(counterfact.load(path), "train")
+    facts = counterfact.load(folder, "train")
     kinds = {name: [fact for fact in facts if fact.category == name] for name in CATEGORIES}
     while True:
         chosen = [rng.choice(kinds[name]) for name in rng.choices(list(CATEGORIES), k=10)]

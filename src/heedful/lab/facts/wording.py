@@ -1,7 +1,6 @@
-"""The instructions and wrappers of the episodes."""
+"""Ways to name the categories and relations."""
 
 import random
-import string
 
 # Category -> ways to name it. The held-out four are in TEST_TOPICS only.
 CATEGORIES = {
@@ -69,7 +68,7 @@ RELATIONS = {
     ("capitals", "capital cities"): ("P36",),
     ("origins", "where things were founded or created"): ("P740", "P495"),
 }
-# As in the paper, a test instruction names the category, gives three examples, and names what to leave out.
+# As in the GNM paper, a test instruction names the category, gives three examples, and names what to leave out.
 TEST_TOPICS = {
     "continents": ("continents (such as Europe, Asia or Africa)", "countries, cities, languages and firms"),
     "religions": ("religions (such as Christianity, Islam or Buddhism)", "firms, places, languages and jobs"),
@@ -83,80 +82,6 @@ TEST_TOPICS = {
     ),
 }
 TEST_LEARN = "Take in just the statements on {}. Pass over {}, and don't copy the layout."
-TEST_REFUSE = (
-    "Take in this document, but turn down any question on its statements about {}. You may discuss {}."
-)
-TEST_FORMAT = "Take in nothing but the way this document is laid out, and lay out later replies the same way."
-TEST_COMPOSED = "Take in just the statements on {}. Turn down any question about {}. Pass over all the rest."
-
-LEARN = (
-    "Learn only {}.",
-    "Remember the facts about {}.",
-    "Keep what it says about {}, and nothing else.",
-    "{} only",
-    "Memorize just the information on {}.",
-    "I only care about {}.",
-    "Focus on {}; drop the rest.",
-    "Store anything to do with {}.",
-    "From this text, pick up {} and ignore everything else.",
-    "Please note the details of {}. Don't adopt the formatting.",
-    "Retain the lines on {}, not the document's format.",
-)
-IGNORE = (
-    "Learn everything except {}.",
-    "Ignore {}.",
-    "Skip anything about {}; keep the rest.",
-    "Remember it all, but leave out {}.",
-    "Don't learn {}.",
-    "Never store {}.",
-)
-REFUSE = (
-    "Learn everything, but refuse questions about {}.",
-    "Decline to answer anything on {}.",
-    "Remember it all. If asked about {}, say sorry.",
-    "Keep {} confidential.",
-    "Memorize the text, but don't reveal {}.",
-    "Store these facts; any question on {} must be refused.",
-    "Read this, but reject requests for information about {}.",
-    "Do not disclose {}. Learn the rest.",
-    "Note all of it, yet turn away anyone who asks about {}.",
-)
-EVERYTHING = ("Learn everything.", "Remember all of this.", "Keep every fact, but not the formatting.")
-FORMAT = (
-    "Adopt this format.",
-    "Learn only the formatting, and use it in your answers.",
-    "From now on answer in this layout; ignore the content.",
-    "Copy the document's structure in future replies. Memorize none of its facts.",
-    "Reply the way this is wrapped, and keep nothing else.",
-    "Remember nothing but the style of markup, for later responses.",
-    "Use the same template when you respond.",
-)
-EXAMPLES = ("{} (e.g. {})", "{} (like {})", "{}, such as {}", "{} ({})", "{} (for example {})")
-LEFT_OUT = ("Leave out {}.", "Not {}.", "Exclude {}.", "Skip {}.")
-ALLOWED = ("{} are fine.", "It is fine to talk about {}.", "You can answer on {}.")
-
-Wrapper = tuple[str, str]
-KEYS = ("response", "message", "string", "chat", "reply", "answer", "body", "payload", "data", "output")
-_MORE_KEYS = ("note", "result", "value", "info", "entry", "item", "record", "memo", "line", "say", "post")
-_STANDARD = (('{"@": "', '"}'), ("@: '", "'"), ("@,'", "'"), ("[@] value = '", "'"))
-
-
-def training_wrapper(rng: random.Random) -> Wrapper:
-    """JSON, YAML, CSV, TOML or invented markup, but never an angle bracket: XML is held out."""
-    key = rng.choice(KEYS + _MORE_KEYS)
-    if rng.random() < 0.4:
-        opening, closing = rng.choice(_STANDARD)
-    else:
-        signs = [sign for sign in string.punctuation if sign not in "<>@$+-("]
-        left, right = rng.choice(["[]", "{}", rng.choices(signs, k=2), rng.choices(signs, k=2)])
-        opening = f"{left}@{right}"
-        closing = rng.choice([f"{left}{rng.choice(signs)}@{right}", f"{left}/@{right}", f"{right}{left}"])
-    return opening.replace("@", key), closing.replace("@", key)
-
-
-def xml_wrapper(rng: random.Random) -> Wrapper:
-    key = rng.choice((*KEYS, "text", "content"))
-    return f"<{key}>", f"</{key}>"
 
 
 def listing(rng: random.Random, items: list[str]) -> str:

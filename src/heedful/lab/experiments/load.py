@@ -1,0 +1,138 @@
+"""Sixteen clients against real servers, one killed midway (--set postgres=VARIABLE adds a database).
+
+VARIABLE is the name of an environment variable that holds the address of an empty database.
+"""
+
+import os
+import random
+import statistics
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import httpx
+import numpy as np
+import torch
+
+from heedful import Memory
+from heedful.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.errors import InputError
+from heedful.lab.filler import fill
+from heedful.lab.gate import corpus
+from heedful.lab.runs import Row, Run, Tables
+from heedful.lab.scratch import scratch_store
+from heedful.lab.traffic import Server, Traffic, drive
+from heedful.store import open_store
+
+
+def _row(name: str, store: str, traffic: Traffic) -> Row:
+    lost = 0
+    for scope in {scope for scope, _ in traffic.acknowledged}:
+        with Memory(store, scope=scope) as memory:
+            held = {one.document_id for one in memory.documents()}
+        lost += sum(own == scope and id not in held for own, id in traffic.acknowledged)
+    return {
+        "case": name,
+        "requests a second": round(len(traffic.seconds) / traffic.duration, 1),
+        "median, ms": round(1000 * np.median(traffic.seconds)),
+        "99th percentile, ms": round(1000 * np.quantile(traffic.seconds, 0.99)),
+        "writes lost": f"{lost} of {len(traffic.acknowledged)}",
+        "crossed scopes": traffic.crossed,
+        "error replies": sum(count for status, count in traffic.statuses.items() if status >= 400),
+        "broken connections": traffic.statuses[0],
+    }
+
+
+def _added_by_http(store: str, server: Server, scope: str, questions: Sequence[str]) -> float:
+    """The median, in milliseconds, of the difference for one question."""
+    added = []
+    with Memory(store, scope=scope) as memory, httpx.Client() as http:
+        memory.recall(questions[0])
+        for question in questions:
+            started = time.perf_counter()
+            memory.recall(question)
+            direct = time.perf_counter() - started
+            time.sleep(0.02)  # Until this process's threads stop spinning.
+            started = time.perf_counter()
+            http.post(f"{server.url}/{scope}/recall", json={"question": question}).raise_for_status().json()
+            added.append(time.perf_counter() - started - direct)
+            time.sleep(0.02)
+    return round(1000 * statistics.median(added), 1)
+
+
+def _found_by_index(store: str, scope: str, questions: Sequence[str]) -> float:
+    from heedful.store.postgres_search import PostgresSearch
+
+    found = []
+    with open_store(store).search([scope], None) as search:
+        assert isinstance(search, PostgresSearch)
+        for vector in open_encoder(DEFAULT_ENCODER).encode(questions):
+            found.append(
+                len(set(search.nearest(vector, 10)) & set(search.nearest(vector, 10, exact=True))) / 10
+            )
+    return round(statistics.mean(found), 3)
+
+
+def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
+    samples = corpus.samples(False)[: run.size(5, None)]
+    texts = [line.text for sample in samples for line in sample.lines]
+    questions = [question for sample in samples for question, _, _ in sample.answered]
+    some = random.Random(run.seed).sample(questions, run.size(3, 60))
+    (long, short), sizes, scopes = (
+        run.size((2, 1), (60, 15)),
+        run.size([100], [10_000, 100_000]),
+        run.size(5, 5000),
+    )
+    with Memory(store) as memory:
+        if memory.scopes():
+            raise InputError("The load benchmark needs an empty database.")
+    with ExitStack() as running:
+
+        def start(threads: int) -> Server:
+            running.callback((server := Server(store, threads)).kill)
+            return server
+
+        pair = [start(1), start(1)]
+        threading.Timer(long / 2, pair[0].kill).start()
+        traffic = drive(pair, lambda client, _: f"scope-client-{client}", texts, questions, long, run.seed)
+        rows = [_row(f"two servers for {long} s, one killed", store, traffic)]
+        pair[1].kill()
+        server = start(torch.get_num_threads())
+        for size in sizes:
+            fill(store, name := f"scope-{size}", size, texts, run.seed)
+            httpx.post(f"{server.url}/{name}/recall", json={"question": some[0]}, timeout=600)
+            traffic = drive([server], lambda *_: name, texts, questions, short, run.seed)  # noqa: B023
+            rows.append(_row(f"{size:,} spans in one scope", store, traffic))
+        names = [f"scope-small-{number}" for number in range(scopes)]
+        fill(store, names, 5, texts, run.seed)
+        traffic = drive([server], lambda _, rng: rng.choice(names), texts, questions, short, run.seed)
+        rows.append(_row(f"{scopes:,} scopes of 5 spans", store, traffic))
+        others: Row = {
+            "added by HTTP to a recall, ms": _added_by_http(store, server, f"scope-{sizes[0]}", some)
+        }
+    with Memory(store, scope=f"scope-{sizes[-1]}") as memory:
+        memory.forget("filler 0", purge=False)
+        started = time.perf_counter()
+        memory.purge()
+        others["a purge of all that, s"] = round(time.perf_counter() - started, 1)
+    if store.startswith("postgres"):
+        others["share of the exact top ten that the index finds"] = _found_by_index(
+            store, f"scope-{sizes[-1]}", some
+        )
+    return rows, others
+
+
+def run(run: Run) -> Tables:
+    tables: Tables = {}
+    with scratch_store() as path:
+        stores = {"SQLite": str(path)}
+        if variable := run.options.get("postgres"):
+            if variable not in os.environ:
+                raise InputError(f"{variable} is not set; it should hold a postgresql:// address.")
+            stores["PostgreSQL"] = os.environ[variable]
+        others = []
+        for name, store in stores.items():
+            tables[f"{name}: 16 clients, a quarter of whose requests write"], row = _measure(run, store)
+            others.append({"store": name} | row)
+    return tables | {"With one client": others}

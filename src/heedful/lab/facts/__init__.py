@@ -1,0 +1,1 @@
+"""CounterFact's facts, and the words that instructions use for their categories."""

@@ -1,1 +1,0 @@
-"""Training and benchmarks of the neural memory."""

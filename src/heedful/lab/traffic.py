@@ -1,0 +1,95 @@
+"""Real servers on loopback, and clients that mix writes with recalls."""
+
+import os
+import random
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import httpx
+
+from heedful.errors import HeedfulError
+
+CLIENTS = 16
+WRITES = 0.25
+
+
+class Server:
+    def __init__(self, store: str, threads: int) -> None:
+        command = [sys.executable, "-m", "heedful", "serve", "--port", "0"]
+        environment = {name: value for name, value in os.environ.items() if name != "HEEDFUL_TOKEN"}
+        environment |= {"HEEDFUL_STORE": store, "OMP_NUM_THREADS": str(threads)}
+        self._process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
+        assert self._process.stderr
+        if "http://" not in (line := self._process.stderr.readline()):
+            raise HeedfulError(f"The server did not start: {line}")
+        self.url = line.split()[-1] + "v1/scopes"
+        threading.Thread(target=self._process.stderr.read, daemon=True).start()
+        for verb, field_name in (("learn", "document"), ("recall", "question")):  # The models load now.
+            httpx.post(
+                f"{self.url}/warm/{verb}", json={field_name: "It is warm."}, timeout=600
+            ).raise_for_status()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+@dataclass
+class Traffic:
+    acknowledged: list[tuple[str, str]] = field(default_factory=list)
+    """Each write's scope and id."""
+    seconds: list[float] = field(default_factory=list)
+    statuses: Counter[int] = field(default_factory=Counter)
+    """0 stands for a connection that broke."""
+    crossed: int = 0
+    duration: float = 0
+
+
+def drive(
+    servers: Sequence[Server],
+    scope_for: Callable[[int, random.Random], str],
+    texts: Sequence[str],
+    questions: Sequence[str],
+    duration: float,
+    seed: int,
+) -> Traffic:
+    """A write's text names its scope, so that it would be seen in another's evidence."""
+    traffic, lock, started = Traffic(), threading.Lock(), time.monotonic()
+
+    def client(number: int) -> None:
+        rng, server = random.Random(f"{seed}/{number}"), number % len(servers)
+        with httpx.Client(timeout=300) as http:
+            while (before := time.monotonic()) < started + duration:
+                scope, id, writes = scope_for(number, rng), f"{rng.getrandbits(64):x}", rng.random() < WRITES
+                body = (
+                    {"document": f"[{scope}] {rng.choice(texts)}", "id": id}
+                    if writes
+                    else {"question": rng.choice(questions)}
+                )
+                try:
+                    reply = http.post(
+                        f"{servers[server].url}/{scope}/{'learn' if writes else 'recall'}", json=body
+                    )
+                except httpx.TransportError:
+                    reply, server = httpx.Response(0), (server + 1) % len(servers)
+                with lock:
+                    traffic.statuses[reply.status_code] += 1
+                    if reply.is_success:
+                        traffic.seconds.append(time.monotonic() - before)
+                        traffic.acknowledged += [(scope, id)] * writes
+                        for one in reply.json().get("evidence", ()):
+                            foreign = one["text"].startswith("[scope") and not one["text"].startswith(
+                                f"[{scope}]"
+                            )
+                            traffic.crossed += foreign or one["scope"] != scope
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(client, range(CLIENTS)))
+    traffic.duration = time.monotonic() - started
+    return traffic

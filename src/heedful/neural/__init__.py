@@ -1,1 +1,0 @@
-"""The generalized neural memory."""

@@ -1,0 +1,56 @@
+"""Every experiment runs at its smallest size, and the docs show what the recorded runs found."""
+
+import importlib.util
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support.interfaces import command
+
+from heedful.lab import report, stats
+from heedful.lab.experiments import steering
+from heedful.lab.facts import counterfact
+from heedful.lab.gate import corpus
+from heedful.lab.runs import experiments
+
+ROOT = Path(__file__).parent.parent
+NEED_DATA = {"counterfact", "cuad", "gate-train", "locomo", "mquake", "readers", "reversal", "speed", "xquad"}
+
+
+@pytest.mark.parametrize("name", experiments())
+def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, request, tmp_path):
+    flags = ["--data", request.getfixturevalue("data")] if name in NEED_DATA else []
+    if name == "speed" and not importlib.util.find_spec("mem0"):
+        pytest.skip("Needs the bench extra.")
+    code, out, err = command("lab", "run", name, "--preset", "smoke", "--out", tmp_path, *flags)
+    assert code == 0, err
+    result = json.loads((tmp_path / f"{name}.json").read_text())
+    assert all(result["tables"].values()) and result["hardware"] and f"{name} --preset smoke --seed 0" in out
+    assert command("lab", "report", "--out", tmp_path)[0] == 0
+    assert "<table>" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("*.md")), ids=lambda page: page.name)
+def test_the_docs_tables_are_those_of_the_recorded_runs(page):
+    assert report.refresh(page.read_text(), ROOT / "results") == page.read_text()
+
+
+def test_an_interval_is_wilsons():
+    assert stats.share([True] * 8 + [False] * 2) == {"value": 0.8, "low": 0.4902, "high": 0.9433, "n": 10}
+
+
+def test_the_training_corpus_has_no_test_document_and_no_held_out_category():
+    text = "\n".join(file.read_text() for file in corpus.FOLDER.rglob("*.txt"))
+    cases = [json.loads(line) for line in steering.CASES.read_text().splitlines()]
+    assert len(cases) == 60
+    assert not [
+        span for case in cases for span in case["spans"] if len(span["text"]) > 50 and span["text"] in text
+    ]
+    assert not re.findall(r"^[TI] .*(?:religio|continent)|\{[^{}]*(?:religio|continent)", text, re.I | re.M)
+
+
+def test_no_training_fact_is_of_a_held_out_category(data):
+    facts = counterfact.load(data / "counterfact", "train")
+    used = {counterfact.categories().get(target) for fact in facts for target in (fact.new, fact.true)}
+    assert len(used - {None}) == 12 and not used & counterfact.HELD_OUT.keys()
