@@ -83,7 +83,7 @@ def test_a_mistake_prints_one_line_and_exits_2(words, cause):
 
 
 def test_verbs_that_need_no_model_import_none():
-    program = "import sys; from heedful.cli import heedful; heedful(['list'], standalone_mode=False); print(*sys.modules)"
+    program = "import sys, heedful.cli as c; c.heedful(['list'], standalone_mode=False); print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -15,7 +15,7 @@ from heedful.lab.gate import corpus
 from heedful.lab.runs import experiments
 
 ROOT = Path(__file__).parent.parent
-NEED_DATA = {"counterfact", "cuad", "gate-train", "locomo", "mquake", "readers", "reversal", "speed", "xquad"}
+NEED_DATA = {"counterfact", "cuad", "gate-train", "locomo", "mquake", "readers", "reversal", "speed", "tennis", "xquad"}
 
 
 @pytest.mark.parametrize("name", experiments())

@@ -56,8 +56,9 @@ class Backbone:
 
     def tokens(self, texts: Sequence[str | tuple[str, str]], limit: int | None = None) -> list[Encoding]:
         encodings = [self.tokenizer.encode(*([text] if isinstance(text, str) else text)) for text in texts]
-        for encoding in encodings if limit else ():
-            encoding.truncate(limit)
+        if limit:
+            for encoding in encodings:
+                encoding.truncate(limit)
         return encodings
 
     def forward(self, encodings: Sequence[Encoding]) -> tuple[Any, Tensor]:

@@ -19,7 +19,7 @@ def unseen(text: str, messages: Sequence[Mapping[str, Any]]) -> Content:
     """The turns that `text` lacks. A client may resend all of a chat, its last few turns, or one request."""
     from_messages(messages)  # So that a bad message is reported by its place in the whole list.
     said = [(message, turn) for message in messages if (turn := from_messages([message]).text)]
-    held, fresh, after, running = _turns(text), [], 0, False
+    held, fresh, after, running = _turns(text), list[Mapping[str, Any]](), 0, False
     for number, (message, turn) in enumerate(said):
         following = said[number + 1][1] if number + 1 < len(said) else None
         for at in range(after, len(held)):

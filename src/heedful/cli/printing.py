@@ -59,8 +59,7 @@ def evidence(shown: Evidence, quote: bool = True) -> None:
     origin = [
         shown.source,
         f"{shown.document_id} {shown.start}-{shown.end}",
-        shown.at and f"{shown.at:%Y-%m-%d}",
-    ]
+        f"{shown.at:%Y-%m-%d}" if shown.at else None]
     if quote:
         click.echo(f"  {'dissent: ' * shown.dissents}{line(shown.text)}")
     click.secho(f"  {'  ' * quote}from {line(', '.join(filter(None, origin)))}", dim=True)

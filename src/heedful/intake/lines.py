@@ -42,7 +42,7 @@ class Line:
 
 
 def read_lines(text: str, start: int, end: int) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     for left, right in line_ranges(text, start, end):
         first, last = trim(text, left, right)
         if marks := _QUOTE_MARKS.match(text, first, last):

@@ -98,7 +98,7 @@ def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
     for hit in hits:
         entry, document, chat = hit.entry, hit.origin.key, bool(hit.entry.speaker)
         dated = [term for term in query.dates if f" {term} " in entry.terms]
-        turn = [turns.get((document, entry.turn + step), 0) for step in (0, -1, 1, -2)]
+        nearby = [turns.get((document, entry.turn + step), 0) for step in (0, -1, 1, -2)]
         exchange = spoken[document, entry.turn] | spoken.get((document, entry.turn - 1), set())
         rows.append(
             [
@@ -111,7 +111,7 @@ def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
                 documents[document],
                 0 if chat else places.get((document, entry.place - 1), 0),
                 0 if chat else query.covered(spoken[document, entry.turn]),
-                *(chat * score for score in turn),
+                *(chat * score for score in nearby),
                 chat * query.covered(exchange),
                 chat * (bool(_FIRST_PERSON.search(entry.text)) - 0.5),
                 0

@@ -14,6 +14,7 @@ import numpy as np
 
 from heedful.episode import Episode, from_json, to_json
 from heedful.errors import StoreError
+from heedful.online import sources
 from heedful.records import Listing
 from heedful.store.entries import Entry, Hit, Origin
 from heedful.store.search import Search
@@ -349,8 +350,6 @@ class Store(ABC):
         named = dict.fromkeys(write.episode.source for write in writes if write.episode.source is not None)
         if not named and not removed:
             return
-        from heedful.online import sources
-
         names, latent = self._trust(db, scope)
         query = (
             "DELETE FROM sources WHERE scope = ? AND NOT EXISTS "

@@ -13,8 +13,8 @@ from heedful.lab.stats import share
 
 def run(run: Run) -> Tables:
     rng, kinds = random.Random(run.seed), defaultdict(list)
-    for fact in counterfact.load(run.dataset("counterfact"), "test"):
-        kinds[fact.category].append(f"{fact.prompt} {fact.new}.")
+    for one in counterfact.load(run.dataset("counterfact"), "test"):
+        kinds[one.category].append(f"{one.prompt} {one.new}.")
     outcomes: dict[tuple[str, str], list[tuple[bool, bool]]] = defaultdict(list)
     with scratch_store() as path, Memory(path) as memory:
         for category, (topic, others) in TEST_TOPICS.items():

@@ -31,7 +31,7 @@ def _experts(rng: np.random.Generator, n: int, steps: int) -> Row:
     vote, weight, seconds = 0.0, 0.0, []
     for step in range(steps):
         given = rng.random(n) if step % 2 else rng.integers(2, size=n)
-        forecasts, outcome = [None if rng.random() < 0.2 else value for value in given], rng.integers(2)
+        forecasts, outcome = [None if rng.random() < 0.2 else value for value in given], int(rng.integers(2))
         vote = max(vote, abs(exact.predict(forecasts) - built.predict(forecasts)))
         exact.update(forecasts, outcome)
         started = time.process_time()

@@ -141,7 +141,7 @@ def build(run: Run) -> list[Row]:
         inputs.append(
             support.Support(case[0], ranked, False).features([[one.hit] for one in ranked[:3]])[:, :-1]
         )
-        labels.append(holds.any(0)[:3])
+        labels.append(holds[:, :3].sum(0) > 0)
     joined = tuning.logistic(np.vstack(inputs), np.concatenate(labels), 1.5)
     fitted = {
         "ranking": dict(zip(ranking.FEATURES, weights.round(3).tolist(), strict=True)),

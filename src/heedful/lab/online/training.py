@@ -45,7 +45,7 @@ def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tens
     driving = np.zeros(96, dtype=bool)
     for step in range(steps):
         progress = step / steps
-        for row in np.flatnonzero(left <= 0):
+        for row in np.flatnonzero(left <= 0).tolist():
             worlds.redraw(row, actions=2 + (progress > 0.05) + (progress > 0.1))
             left[row] = min(horizons[row], 30 + 4000 * progress) * rng.uniform(0.5, 1.5)
             latent[row], driving[row] = 0, False
@@ -61,7 +61,7 @@ def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tens
         # Asking about every state at the window's end gives each of its updates a gradient.
         table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
         real = np.arange(STATES) < worlds.n_states[:, None]
-        yield _imitation(torch.cat([*logits, table[real]]), np.concatenate([*values, worlds.q[real]]))
+        yield _imitation(torch.cat([*logits, table[torch.from_numpy(real)]]), np.concatenate([*values, worlds.q[real]]))
         latent, left = latent.detach().clone(), left - WINDOW
 
 

@@ -35,7 +35,8 @@ class Worlds:
         states = self.n_states[row] = rng.integers(2, STATES + 1)
         self.n_actions[row] = rng.integers(2, actions + 1)
         self.family[row] = rng.integers(len(FAMILIES))
-        self.rewards[row] = rng.beta(*list(FAMILIES.values())[self.family[row]], (STATES, ACTIONS))
+        a, b = list(FAMILIES.values())[int(self.family[row])]
+        self.rewards[row] = rng.beta(a, b, (STATES, ACTIONS))
         moves = rng.dirichlet(np.full(states, rng.choice(CONCENTRATIONS)), (STATES, ACTIONS))
         self.moves[row] = 1
         self.moves[row, ..., : states - 1] = moves.cumsum(-1)[..., :-1]
