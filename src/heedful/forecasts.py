@@ -1,6 +1,7 @@
 """Reads a table of forecasts as people save one, and combines its forecasters row by row."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from heedful.online.exact import ExactExperts
 _WORDS = dict.fromkeys(("yes", "y", "true", "t", "ja", "oui", "si", "sí", "wahr", "vrai"), 1.0)
 _WORDS |= dict.fromkeys(("no", "n", "false", "f", "nein", "non", "falsch", "faux"), 0.0)
 _WORDS |= dict.fromkeys(
-    ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"), np.nan
+    ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "null", "none"), np.nan
 )
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean)\b:?", re.I)
@@ -44,10 +45,10 @@ def _column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     percent = "%" in name or "percent" in name.lower()
 
     def read(cell: str) -> float:
-        cell = cell.strip().strip("'").lower()
+        cell = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
         if number := _NUMBER.fullmatch(cell):
             return float(number[1].replace(",", ".")) / (100 if number[2] else 1)
-        return _WORDS.get(cell, np.inf)
+        return np.nan if cell.startswith("#") else _WORDS.get(cell, np.inf)  # As in #DIV/0!
 
     known = {cell: read(cell) for cell in set(cells)}
     values = np.array([known[cell] for cell in cells])
@@ -92,7 +93,7 @@ def read_forecasts(data: bytes, outcome: str) -> Table:
         given = int((~np.isnan(values)).sum())
         if at == result or not (name or given or stray.any()):
             continue
-        if not given or _NOT_A_FORECAST.fullmatch(name) or stray.sum() > max(STRAY * given, given >= 5):
+        if not given or _NOT_A_FORECAST.fullmatch(name) or stray.sum() > max(STRAY * given, given >= 3):
             left_out.append(name or f"column {at + 1}")
             continue
         if stray.any():

@@ -35,6 +35,7 @@ def test_the_figures_are_those_of_experts_given_the_same_rows(run):
         "Forecasts;;;;\r\nday;Ann;Bob;Cy;Rain\r\nMon;0,9;25 %;yes;Yes\r\nTue;0,1;n/a;TRUE;no\r\nWed;0,8;50%;no;y\r\n",
         CLEAN.replace(",", "\t").encode("utf-16"),
         "\ufeff" + CLEAN + "Total,1.8,0.75,2,2\n\n",
+        CLEAN.replace("0.9", "０.９").replace(",,", ",#DIV/0!,"),
         CLEAN + "Thu,0.5,0.5,1,\n",
     ],
 )

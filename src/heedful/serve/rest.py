@@ -16,7 +16,7 @@ from heedful.serve.service import authorize, grant_of, open_memory, settings_of
 router = APIRouter(prefix="/v1/scopes")
 SCOPE = "/{scope:path}/"
 Shown = Receipt | bodies.Summary
-_LINES: dict[str, Any] = {"content": {"application/x-ndjson": {"schema": {"type": "string"}}}}
+_LINES: dict[str, Any] = {"content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
 def _json(value: Any) -> Response:
@@ -169,7 +169,7 @@ def receipt(scope: str, document_id: str, request: Request) -> Response:
 def dump(scope: str, request: Request) -> Response:
     """Export the scope as JSON Lines."""
     with authorize(request, scope, owner=True) as memory:
-        return StreamingResponse(memory.dump_lines(), media_type="application/x-ndjson")
+        return StreamingResponse(memory.dump_lines(), media_type="text/plain")
 
 
 @router.post(SCOPE + "load", response_model=list[Receipt], openapi_extra={"requestBody": _LINES})

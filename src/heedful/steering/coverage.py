@@ -76,11 +76,11 @@ class Covering:
                     for ok, one in zip(named, layout.passages, strict=True)
                 ]
             for topic in filter(None, (target.subject.phrase, target.subject.examples)):
-                found += [at for at in forms.find(topic, layout.text) if at not in found]
+                found += forms.find(topic, layout.text)
         condition = np.minimum(self._by_speaker(target), self._by_section(target))
-        found = [at for at in found if all(condition[row] > 0 for row in self.rows(at))]
+        found = [at for at in forms.merged(found) if all(condition[row] > 0 for row in self.rows(at))]
         formed = frozenset(row for at in found for row in self.rows(at))
-        return Coverage(np.minimum(odds, condition), sorted(found), formed)
+        return Coverage(np.minimum(odds, condition), found, formed)
 
     def rows(self, at: Range) -> list[int]:
         """The rows of the clauses that a range touches."""

@@ -1,7 +1,7 @@
 """Finds phone numbers, e-mail addresses, card, account and identity numbers and keys by their form."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from heedful.intake.content import Range
 from heedful.terms import terms
@@ -117,12 +117,16 @@ _FINDERS = {
 def find(topic: str, text: str) -> list[Range]:
     """Where the text has a form that the topic names, in order and without overlaps."""
     kinds = [kind for kind, name in _NAMES.items() if re.search(name, topic.lower().strip())]
-    merged: list[Range] = []
-    for start, end in sorted(found for kind in kinds for found in _FINDERS[kind](text)):
-        if merged and start < merged[-1][1]:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
-        merged.append((start, end))
-    return merged
+    return merged(found for kind in kinds for found in _FINDERS[kind](text))
+
+
+def merged(ranges: Iterable[Range]) -> list[Range]:
+    apart: list[Range] = []
+    for start, end in sorted(ranges):
+        if apart and start < apart[-1][1]:
+            start, end = apart[-1][0], max(end, apart.pop()[1])
+        apart.append((start, end))
+    return apart
 
 
 def only_forms(topic: str) -> bool:
