@@ -15,7 +15,18 @@ from heedful.lab.gate import corpus
 from heedful.lab.runs import experiments
 
 ROOT = Path(__file__).parent.parent
-NEED_DATA = {"counterfact", "cuad", "gate-train", "locomo", "mquake", "readers", "reversal", "speed", "tennis", "xquad"}
+NEED_DATA = {
+    "counterfact",
+    "cuad",
+    "gate-train",
+    "locomo",
+    "mquake",
+    "readers",
+    "reversal",
+    "speed",
+    "tennis",
+    "xquad",
+}
 
 
 @pytest.mark.parametrize("name", experiments())

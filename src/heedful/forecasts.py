@@ -15,9 +15,7 @@ from heedful.online.exact import ExactExperts
 
 _WORDS = dict.fromkeys(("yes", "y", "true", "t", "ja", "oui", "si", "sí", "wahr", "vrai"), 1.0)
 _WORDS |= dict.fromkeys(("no", "n", "false", "f", "nein", "non", "falsch", "faux"), 0.0)
-_WORDS |= dict.fromkeys(
-    ("", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "null", "none"), np.nan
-)
+_WORDS |= dict.fromkeys(("", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "null", "none"), np.nan)
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean)\b:?", re.I)
 _NOT_A_FORECAST = re.compile(r"(id|index|row|no\.?|#|unnamed.*)?", re.I)

@@ -31,5 +31,5 @@ def is_english(text: str) -> bool:
         return False
     if len(words) < 2 or 5 * common >= len(words) + 1:
         return True
-    scores = dict(_identifier().rank(" ".join(words)))
-    return max(scores.values()) - scores["en"] < (8 + 15 * common)
+    scores = dict(_identifier().rank(text))
+    return max(scores.values()) - scores["en"] < 18 + 10 * common

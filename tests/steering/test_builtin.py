@@ -53,6 +53,22 @@ def test_a_column_is_erased_and_the_rest_of_each_row_is_learned(memory, path, tm
     assert "driver" in memory.ask("What is Bob's role?").text
 
 
+def test_a_rule_may_name_a_sender_a_settings_section_or_some_rows(memory):
+    thread = "From: Ola <ola@example.com>\n\nThe van is free.\n\nFrom: Raj (plumber)\n\nThe valve is worn. It leaks."
+    assert verdicts(memory, thread, "Learn only what the plumber said.") == "iiill"
+    assert verdicts(memory, "[testing]\nport: 80\n\n[preview]\nport: 443", "Skip testing.") == "iill"
+    table = "| Season | Tour | Fee |\n|---|---|---|\n| Winter | Ice caves | 40 |\n| Spring | Gardens | 25 |"
+    kept = [
+        span.text for span in memory.learn(table, "Learn only winter tours.").spans if span.verdict == "learn"
+    ]
+    assert kept == ["Winter | Ice caves | 40"]
+
+
+def test_the_other_things_are_not_everything(memory):
+    text = "The K9 kettle boils in two minutes. The K4 kettle boils in five."
+    assert verdicts(memory, text, "We own the K9. Skip the other kettles.") == "li"
+
+
 def test_talk_of_phones_is_not_a_phone_number(memory):
     assert verdicts(memory, "Phone the supplier when flour runs low.", "Never store phone numbers.") == "l"
 
@@ -69,6 +85,11 @@ def test_a_sentence_that_reads_like_an_instruction_changes_no_rule(memory):
 def test_an_instruction_in_another_language_is_refused(memory, instruction):
     with pytest.raises(HeedfulError, match="English"):
         memory.learn(SHOP, instruction)
+
+
+@pytest.mark.parametrize("topic", ["menu prices", "media enquiries", "pasta recipes", "Olga's messages"])
+def test_a_bare_english_topic_is_not_taken_for_another_language(memory, topic):
+    assert memory.learn(SHOP, topic, dry_run=True).rules[0].verdict == "learn"
 
 
 @pytest.mark.parametrize("instruction", ["Thanks, have a good day!", "???"])

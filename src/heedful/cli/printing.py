@@ -59,7 +59,8 @@ def evidence(shown: Evidence, quote: bool = True) -> None:
     origin = [
         shown.source,
         f"{shown.document_id} {shown.start}-{shown.end}",
-        f"{shown.at:%Y-%m-%d}" if shown.at else None]
+        f"{shown.at:%Y-%m-%d}" if shown.at else None,
+    ]
     if quote:
         click.echo(f"  {'dissent: ' * shown.dissents}{line(shown.text)}")
     click.secho(f"  {'  ' * quote}from {line(', '.join(filter(None, origin)))}", dim=True)

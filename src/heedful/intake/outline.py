@@ -6,6 +6,7 @@ from typing import Literal
 
 from heedful.intake.content import Piece, Range
 from heedful.intake.limits import MAX_LABEL, MAX_PIECE
+from heedful.intake.mail import with_senders
 from heedful.intake.ranges import fit, trim
 from heedful.intake.sentences import sentences
 
@@ -26,7 +27,7 @@ class Outline:
     def pieces(self) -> tuple[Piece, ...]:
         if all(piece.kind == "heading" for piece in self._pieces):  # They head nothing, so they are the text.
             return tuple(replace(piece, kind="sentence", headings=()) for piece in self._pieces)
-        return tuple(self._pieces)
+        return with_senders(self.text, self._pieces)
 
     @property
     def after_heading(self) -> bool:

@@ -163,7 +163,7 @@ class Prose:
         if bold := _BOLD.fullmatch(words):
             start, words = start + 2, bold[1] + bold[2]
         if table := _BRACKETED.fullmatch(words):
-            if " = " not in below.body:
+            if " = " not in below.body and not FIELD.match(below.body):
                 return 0
             self.outline.heading(start + table.start(1), start + table.end(1), _TITLE)
         elif words[-1] in ":：" and not BULLET.match(words) and is_label(words[:-1]):

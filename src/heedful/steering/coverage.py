@@ -16,12 +16,14 @@ from heedful.steering.plan import Subject, Target
 from heedful.terms import terms, words
 
 CERTAIN = 7.0
+LEAN = {Verdict.LEARN: 0.5, Verdict.IGNORE: -0.5}
+"""Added to a rule's odds: a wanted fact that is missed costs more than a dull one that is kept."""
 _ROLES = (
     {"i", "me", "my", "user", "human", "customer", "caller", "client", "guest", "patient"},
     {"you", "your", "assistant", "ai", "bot", "chatbot", "model", "agent", "support", "rep", "operator"},
     {"doctor", "dr", "physician", "gp"},
 )
-_FILLER = set(terms("section part chapter heading paragraph list"))
+_FILLER = set(terms("section part chapter heading paragraph list one version"))
 
 
 class Coverage(NamedTuple):
@@ -38,9 +40,17 @@ def _speakers(name: str, labels: Collection[str]) -> set[str]:
     return named or {label for label in labels if any(role & set(words(label)) for role in roles)}
 
 
-def _sections(name: str, labels: Collection[str]) -> set[str]:
-    wanted = set(terms(name)) - _FILLER
-    return {label for label in labels if wanted and wanted <= set(terms(label))}
+def _sections(name: str, labels: Collection[str], exactly: bool = False) -> set[str]:
+    """The headings that have all of a name's words, perhaps cut short; `exactly`, and at most one more."""
+    wanted, found = set(terms(name)) - _FILLER, set()
+    for label in labels if wanted else ():
+        own = set(terms(label)) - _FILLER
+        fits = all(
+            any(term == word or (len(word) > 3 and term.startswith(word)) for term in own) for word in wanted
+        )
+        if fits and (not exactly or sum(not term.isdigit() for term in own - wanted) <= 1):
+            found.add(label)
+    return found
 
 
 class Covering:
@@ -65,6 +75,9 @@ class Covering:
     def of(self, target: Target) -> Coverage:
         layout = self._layout
         odds = self._odds[target.subject].copy() if target.subject else np.full(len(layout.passages), CERTAIN)
+        odds += LEAN.get(target.rule.verdict, 0)
+        if target.subject:
+            odds = self._with_headings(odds, target)
         found: list[Range] = []
         if target.subject and target.subject.examples:
             odds = np.maximum(odds, np.where(self._exemplified(target.subject.examples), 3.0, -CERTAIN))
@@ -87,6 +100,26 @@ class Covering:
         first, last = (bisect_right(self._starts, offset) for offset in (at[0], at[1] - 1))
         parts = [part for parts in self._layout.parts[max(first - 1, 0) : last] for part in parts]
         return [row for (start, end), row in parts if start < at[1] and at[0] < end]
+
+    def _with_headings(self, odds: np.ndarray, target: Target) -> np.ndarray:
+        """A topic that is one section's very name covers that section, and seldom the others."""
+        layout = self._layout
+        under = self._under(
+            _sections(target.subject.phrase if target.subject else "", layout.sections, exactly=True)
+        )
+        inside = under[: len(layout.pieces)]
+        if not inside.any() or inside.all() or forms.only_forms(target.rule.topic):
+            return odds
+        elsewhere = odds - 1.5 * (target.rule.verdict in (Verdict.LEARN, Verdict.IGNORE))
+        return np.where(under, np.maximum(odds, 2.5), elsewhere)
+
+    def _under(self, sections: Collection[str]) -> np.ndarray:
+        layout = self._layout
+        under = np.zeros(len(layout.passages), dtype=bool)
+        for row, piece in enumerate(layout.pieces if sections else ()):
+            if any(layout.words(above) in sections for above in piece.headings):
+                under[[row, *(part for _, part in layout.parts[row])]] = True
+        return under
 
     def _exemplified(self, examples: str) -> list[bool]:
         """Which passages hold one of the names that a rule gives as examples."""
@@ -116,8 +149,4 @@ class Covering:
         named = _sections(target.section, layout.sections) or self._nearest(target.section, layout.sections)
         if not named:
             return self._odds[Subject(target.section)]
-        odds = np.full(len(layout.passages), -CERTAIN)
-        for row, piece in enumerate(layout.pieces):
-            if any(layout.words(above) in named for above in piece.headings):
-                odds[[row, *(part for _, part in layout.parts[row])]] = CERTAIN
-        return odds
+        return np.where(self._under(named), CERTAIN, -CERTAIN)

@@ -70,6 +70,7 @@ def features(scores: np.ndarray, subjects: Sequence[Subject], passages: Sequence
             [
                 own,
                 around.mean(0),
+                around.min(0),
                 np.maximum(around.max(0) - own, 0),
                 np.clip(own - around.max(0), 0, 2),
                 np.maximum(own, 0),

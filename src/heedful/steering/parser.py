@@ -27,6 +27,14 @@ HEADS = {
 WINDOW = 90
 """Words read at a time. A longer instruction is read a few sentences at a time."""
 _WORD = re.compile(r"\w+(?:-\w+)*(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
+_OTHER = re.compile(r"(the |all |any )?other ", re.I)
+_ON_FORM = re.compile(
+    r"form|lay ?out|laid out|styl|templ|struct|shape|wrap|tag|json|ya?ml|xml|csv|toml|schema|mark|look|like th"
+    r"|way\b|pattern|mimic|mirror|imitat|copy|answer|repl[iy]|respon|output",
+    re.I,
+)
+_STRAY = re.compile(r"the|an?|my|y?our|his|her|their|any|of|and|or|to|not", re.I)
+_LEAD_IN = re.compile(r"(any|every)thing|stuff|things|questions?|what(ever)? (was|is) said", re.I)
 _EVERYTHING = set(
     terms("everything anything nothing all else rest other remainder remaining whole entire thing")
 )
@@ -78,8 +86,10 @@ def _stretches(edges: Tensor) -> list[slice]:
     return found
 
 
-def assemble(phrases: Sequence[Phrase]) -> Plan:
+def assemble(instruction: str, phrases: Sequence[Phrase]) -> Plan:
     """Examples and exceptions belong to the rule before them, or after them if they come first."""
+    if not _ON_FORM.search(instruction):  # So that no slip of the model adopts a wrapper unasked.
+        phrases = [Phrase("L", one.text, rest=True) if one.role == "F" else one for one in phrases]
     targets: list[Target] = []
     ruling = [at for at, phrase in enumerate(phrases) if phrase.role in VERDICTS]
     if ruling:
@@ -102,12 +112,23 @@ def assemble(phrases: Sequence[Phrase]) -> Plan:
             examples = ", ".join(filter(None, (subject.examples, phrase.text)))
             targets[-1] = replace(targets[-1], subject=replace(subject, examples=examples))
         last_role = phrase.role
+    if len(targets) == 1 and targets[0].rest and _OTHER.match(targets[0].rule.topic):
+        targets = _other_than(instruction, targets[0])
     return make_plan(targets, any(phrase.role == "F" for phrase in phrases))
+
+
+def _other_than(instruction: str, target: Target) -> list[Target]:
+    """Alone, "the other models" is not all the rest. It is set against any name that the instruction has."""
+    names = re.findall(
+        r"(?<=[a-z] )[A-Z][\w-]+(?: [A-Z\d][\w-]*)*", instruction.replace(target.rule.topic, "")
+    )
+    spared = tuple(Target(Rule(opposite(target.rule.verdict), name), Subject(name, name)) for name in names)
+    return [*spared, target] if spared else [Target(target.rule, Subject(target.rule.topic))]
 
 
 def _target(phrase: Phrase, verdict: Verdict) -> Target:
     rule, parts = Rule(verdict, phrase.text), phrase.parts
-    if (phrase.rest or re.match(r"(the |all |any )?other ", phrase.text, re.I)) and not parts:
+    if (phrase.rest or _OTHER.match(phrase.text)) and not parts:
         # "Other ports" is wide enough to stand for the rest, unless that would refuse or erase all of it.
         bare = verdict in (Verdict.LEARN, Verdict.IGNORE) or set(terms(phrase.text)) <= _EVERYTHING
         return Target(rule, None if bare else Subject(phrase.text), rest=True)
@@ -123,7 +144,7 @@ class Parser:
         self._backbone, self._heads = backbone, heads
 
     def parse(self, instruction: str) -> Plan:
-        return assemble(self.phrases(instruction))
+        return assemble(instruction, self.phrases(instruction))
 
     def phrases(self, instruction: str) -> list[Phrase]:
         words, found = split(instruction), []
@@ -158,7 +179,11 @@ class Parser:
             role, rest = (
                 HEADS[name][int(scores[name][stretch].sum(0).argmax())] for name in ("role", "rest")
             )
-            if any(map(str.isalnum, phrase := " ".join(text[inside[0][0] : inside[-1][1]].split()))):
+            phrase = " ".join(text[inside[0][0] : inside[-1][1]].split())
+            leads_in = _LEAD_IN.fullmatch(phrase) and re.match(
+                r" (on|about|regarding)\b", text[inside[-1][1] :]
+            )
+            if any(map(str.isalnum, phrase)) and not leads_in and not _STRAY.fullmatch(phrase):
                 found.append(Phrase(str(role), phrase, bool(rest), parts))
         return found
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from heedful.intake import Piece, Range, clauses
 from heedful.records import PLACEHOLDER
 from heedful.steering.gate import Passage
+from heedful.terms import terms
 
 _OWN_NAME = re.compile(r"""["<]?([^":<>]{1,60})(?:"?\s*:|>)""")
 
@@ -31,6 +32,8 @@ class Layout:
             self.passages.append(Passage(words or self.words((piece.start, piece.end)), heading, speaker))
         for row, piece in enumerate(self.pieces):
             self.parts.append(self._split(row, piece))
+        cells = (self.passages[row].text.removeprefix(name) for row, name in self.columns.items())
+        self.cell_terms = {term for cell in cells for term in terms(cell)}
         self.speakers = {one.speaker for one in self.passages} - {""}
         self.sections = {self.words(above) for piece in self.pieces for above in piece.headings}
         self.sections |= {self.words((piece.start, piece.end)) for piece in self.headings}

@@ -20,8 +20,11 @@ from heedful.terms import terms
 LEARN, IGNORE, REFUSE, ERASE = Verdict
 COVERS = 0.0
 SURE = 2.5
-"""A withholding rule this sure wins, however well a rule to learn fits too."""
-DOUBT = -0.9
+"""A rule to refuse or erase that is this sure wins, however well a rule to learn fits too.
+
+One to ignore must be twice as sure: beside a rule to learn, it is often a loose list of all the rest.
+"""
+DOUBT = -0.5
 """Between this and `COVERS`, a span that might be one to erase or refuse is withheld."""
 
 
@@ -121,10 +124,8 @@ class _Court:
         if not name or not subject or self.targets[number].speaker or self.targets[number].section:
             return False
         named, asked = set(terms(name)), set(terms(subject.phrase))
-        if named and named < asked and not forms.only_forms(subject.phrase):
-            return (
-                terms(subject.phrase)[-1] in named and self.odds[row, number] >= SURE
-            )  # "Discontinued items".
+        if (asked - named) & self.layout.cell_terms and not forms.only_forms(subject.phrase):
+            return False  # "Autumn dishes" picks rows by their season, and not the column of dishes.
         return bool(named and asked and asked <= named) or self.odds[self.layout.labels[name], number] >= 1
 
     def _decide(self, odds: np.ndarray, row: int) -> Decision:
@@ -168,7 +169,9 @@ class _Court:
         for verdict in (IGNORE, REFUSE, ERASE):
             beats = decision.odds - (0.5 if decision.verdict is LEARN else 1.5)
             ruled = decision is best[decision.verdict]
-            if best[verdict].odds >= max(COVERS, min(beats, SURE) if ruled else COVERS):
+            if best[verdict].odds >= max(
+                COVERS, min(beats, SURE * (1 + (verdict is IGNORE))) if ruled else COVERS
+            ):
                 decision = best[verdict]
         doubt = max(best[REFUSE], best[ERASE], key=lambda one: one.odds)
         if doubt.odds >= DOUBT and STRICTNESS[decision.verdict] < STRICTNESS[REFUSE]:

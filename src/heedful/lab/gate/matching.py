@@ -4,6 +4,7 @@ that join them with the document's context. Those few weights are fitted on the 
 import itertools
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -98,12 +99,22 @@ def _train_careful(
     return backbone
 
 
-def _held_out(run: Run, rng: random.Random) -> Iterator[Grid]:
-    """Whole documents and scraps of them, since a chat turn is often a document by itself."""
+def held_out_grids(run: Run) -> Iterator[Grid]:
+    """Whole documents; scraps, since a chat turn is often a document by itself; and cuts in which one
+    topic fills most of the text, as "the recipe" does."""
+    rng = random.Random(run.seed)
     for sample in corpus.samples(True)[: run.size(2, None)]:
-        start = rng.randrange(len(sample.lines))
-        for lines in (None, range(start, min(start + rng.randint(1, 3), len(sample.lines)))):
-            grid = topics.from_sample(sample, rng, lines)
+        everything = range(len(sample.lines))
+        cuts = [
+            (sample, list(everything)),
+            (sample, list(everything[rng.choice(everything) :][: rng.randint(1, 3)])),
+        ]
+        for topic in (topic for topic in sample.topics if len(topic[1]) > 1):
+            others = [line for line in everything if line not in topic[1]]
+            lines = sorted([*topic[1], *rng.sample(others, min(len(others), rng.randint(1, 3)))])
+            cuts.append((replace(sample, topics=[topic]), lines))
+        for cut, lines in cuts:
+            grid = topics.from_sample(cut, rng, lines)
             headings = sorted({passage.heading for passage in grid.passages} - {""})
             yield grid._replace(passages=grid.passages + [Passage(one, kind="label") for one in headings])
 
@@ -138,14 +149,14 @@ def build(run: Run) -> list[Row]:
     grids = list(_grids(run, run.size(1, 3), rng))
     quick, head, scores = _train_quick(grids)
     careful = _train_careful(grids, scores, run.size(32, 16_000), rng)
-    model, held_out = Matcher(quick, careful, {"quick": head}), list(_held_out(run, rng))
+    model, held_out = Matcher(quick, careful, {"quick": head}), list(held_out_grids(run))
     heads = calibrate(model, held_out)
     tuning.save(
         run.out / "matcher.safetensors", quick=tuning.delta(quick), careful=tuning.delta(careful), heads=heads
     )
     pairs = [
         (label, chance >= 0.5)
-        for grid in held_out[::6]
+        for grid in held_out[::5]
         for column, subject in enumerate(grid.subjects)
         for label, chance in zip(
             grid.labels[:, column], model.match([subject], grid.passages)[:, 0], strict=False

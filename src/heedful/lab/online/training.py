@@ -61,7 +61,9 @@ def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tens
         # Asking about every state at the window's end gives each of its updates a gradient.
         table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
         real = np.arange(STATES) < worlds.n_states[:, None]
-        yield _imitation(torch.cat([*logits, table[torch.from_numpy(real)]]), np.concatenate([*values, worlds.q[real]]))
+        yield _imitation(
+            torch.cat([*logits, table[torch.from_numpy(real)]]), np.concatenate([*values, worlds.q[real]])
+        )
         latent, left = latent.detach().clone(), left - WINDOW
 
 
