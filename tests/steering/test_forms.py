@@ -32,6 +32,8 @@ def test_a_named_form_is_found(topic, form):
     [
         ("account numbers", "Pay account no. 31926819 today.", "31926819"),
         ("passport numbers", "Her passport number is X4410982.", "X4410982"),
+        ("card details", "Its expiry date is 04/31.", "04/31"),
+        ("PINs", "The PIN for the till is 4471.", "4471"),
         ("passwords", "The password is Tr0ub4dor.", "Tr0ub4dor"),
     ],
 )

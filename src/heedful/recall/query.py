@@ -51,6 +51,7 @@ class Query:
     titles: dict[str, float]
     """The same for the terms that some file's name has."""
     dates: list[str]
+    entries: int
     mean_length: float
     asks_when: bool
 
@@ -63,7 +64,16 @@ class Query:
         total = sum(rare[term] for term in own)
         titles = {f"#{term}": rare[f"#{term}"] / total for term in own if counts.holding[f"#{term}"]}
         weights = {term: rare[term] / total for term in own}
-        return cls(text, vector, weights, titles, dates(text), counts.mean_length, bool(_WHEN.match(text)))
+        return cls(
+            text,
+            vector,
+            weights,
+            titles,
+            dates(text),
+            counts.entries,
+            counts.mean_length,
+            bool(_WHEN.match(text)),
+        )
 
     @functools.cached_property
     def names(self) -> set[str]:

@@ -15,6 +15,10 @@ from heedful.store.entries import Hit
 FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing", "behind the best", "bias")
 
 
+CROWDING = 0.2
+"""The more spans a scope has, the likelier it is that one merely looks like an answer."""
+
+
 class Support:
     """Remembers what it has judged, since the judge is most of the cost of a recall."""
 
@@ -38,8 +42,11 @@ class Support:
         read = {key: chain for key, chain in fresh.items() if self._readable(chain)}
         self._known |= {key: self._by_likeness(chain) for key, chain in fresh.items() if key not in read}
         if read:
+            crowd = CROWDING * np.log(np.clip(self._query.entries, 4, 1000) / 20)
             weights = np.array([fitted()["support"][name] for name in FEATURES])
-            self._known |= zip(read, (self.features(list(read.values())) @ weights).tolist(), strict=True)
+            self._known |= zip(
+                read, (self.features(list(read.values())) @ weights - crowd).tolist(), strict=True
+            )
         return [self._known[key] for key in keys]
 
     def features(self, chains: Sequence[Sequence[Hit]]) -> np.ndarray:

@@ -18,6 +18,8 @@ from heedful.terms import terms, words
 CERTAIN = 7.0
 LEAN = {Verdict.LEARN: 0.5, Verdict.IGNORE: -0.5}
 """Added to a rule's odds: a wanted fact that is missed costs more than a dull one that is kept."""
+STANDING = 0.5
+"""Taken from the odds of a policy's rules, and a chat's: they were not written with this text in view."""
 _ROLES = (
     {"i", "me", "my", "user", "human", "customer", "caller", "client", "guest", "patient"},
     {"you", "your", "assistant", "ai", "bot", "chatbot", "model", "agent", "support", "rep", "operator"},
@@ -56,8 +58,8 @@ def _sections(name: str, labels: Collection[str], exactly: bool = False) -> set[
 class Covering:
     """Asks the gate once, about every subject that the targets need."""
 
-    def __init__(self, gate: Gate, targets: Sequence[Target], layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, gate: Gate, targets: Sequence[Target], layout: Layout, standing: bool) -> None:
+        self._layout, self._standing = layout, standing
         subjects = list(dict.fromkeys(subject for target in targets for subject in self._subjects(target)))
         chances = gate.match(subjects, layout.passages) if subjects else np.empty((0, 0))
         chances = np.clip(chances, 1e-3, 1 - 1e-3)
@@ -75,7 +77,7 @@ class Covering:
     def of(self, target: Target) -> Coverage:
         layout = self._layout
         odds = self._odds[target.subject].copy() if target.subject else np.full(len(layout.passages), CERTAIN)
-        odds += LEAN.get(target.rule.verdict, 0)
+        odds += LEAN.get(target.rule.verdict, 0) - STANDING * self._standing
         if target.subject:
             odds = self._with_headings(odds, target)
         found: list[Range] = []

@@ -75,7 +75,10 @@ class Drafter:
             # What the policy said when all of the document was in view still stands.
             standing = [one for one in episode.marks if one.rule in self._policy.rules]
             ruled = overlay(
-                text, rule_on(text, pieces, self._policy, self._gate).marks, standing, stricter=True
+                text,
+                rule_on(text, pieces, self._policy, self._gate, standing=True).marks,
+                standing,
+                stricter=True,
             )
             held = [
                 m
@@ -90,7 +93,11 @@ class Drafter:
 
     def admit(self, episode: Episode) -> Episode:
         """An imported episode keeps its verdicts, unless the policy's are stricter."""
-        ruled = rule_on(episode.text, episode.pieces, self._policy, self._gate).marks if self._policy else []
+        ruled = (
+            rule_on(episode.text, episode.pieces, self._policy, self._gate, standing=True).marks
+            if self._policy
+            else []
+        )
         marks = overlay(episode.text, episode.marks, ruled, stricter=True)
         return _seal(episode, marks, (*episode.rules, *self._rules(Plan())))
 
@@ -101,13 +108,13 @@ class Drafter:
         self, episode: Episode, plan: Plan, pieces: Sequence[Piece], whole: bool = False, start: int = 0
     ) -> tuple[list[Mark], list[str]]:
         text = episode.text
-        ruling = rule_on(text, pieces, plan, self._gate)
+        ruling = rule_on(text, pieces, plan, self._gate, standing=not whole)
         marks, doubts = overlay(text, ruling.marks, episode.overrules), ruling.doubts
         warnings = [
             f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
         ]
         if self._policy:
-            ruled = rule_on(text, pieces, self._policy, self._gate)
+            ruled = rule_on(text, pieces, self._policy, self._gate, standing=True)
             strict = [mark for mark in ruled.marks if mark.verdict is not Verdict.LEARN]
             marks, doubts = (
                 overlay(text, marks, strict, stricter=True),

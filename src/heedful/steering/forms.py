@@ -16,6 +16,8 @@ _NAMES = {
     rf"|(mobile|cell|contact|call-?back|whatsapp) (number|no\b|#)|{_CONTACT}|{_PERSONAL}",
     "email": rf"e-?mails?\b(?! (subject|thread|bod|content|signature|footer))|{_CONTACT}|{_PERSONAL}",
     "card": rf"(credit|debit|payment|bank) ?cards?|card (number|detail|info|data|no\b|#)|\bcards$|{_PAYMENT}",
+    "card's other details": rf"card (detail|info|data)|\bcards$|\bcv[vc]|expiry|security codes?|{_PAYMENT}",
+    "pin": r"\bpins?\b|pass ?codes?|credential|secrets\b",
     "account": rf"\bibans?\b|(account|acct|routing) (number|detail|no\b|#)|bank accounts?|sort codes?|{_PAYMENT}",
     "identity": r"\bssns?\b|social security|national (insurance|id)|passport|\bids\b|\bnhs\b"
     rf"|(id|identity|identification|tax|licen[cs]e) (number|no\b|#)|(tax|government) id|{_PERSONAL}",
@@ -42,6 +44,13 @@ _EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]{1,64}(?:@| ?[\[(]at[\])] ?)[\w-]{1
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
 _CODE = r"(?:\W{1,3}(?:number|no|num|is|was|ending|in)){0,4}\W{1,4}((?:[A-Z]{1,4}[ -]?)?\d[\d -]{2,30}\d[A-Z\d]{0,8})"
 _ACCOUNT = re.compile(rf"\b(?i:account|acct|a/c|routing|sort code|iban){_CODE}")
+_ON_A_CARD = re.compile(
+    r"\bexp(?:ir\w+|\.)?\D{1,15}((?:0\d|1[0-2])/(?:20)?\d\d)(?![\d/])|\b(?:cv[vc]2?|security code)\D{1,20}(\d{3,4})\b",
+    re.I,
+)
+_PIN = re.compile(
+    r"\b(?:pin|pass ?code|(?:access|recovery|backup|alarm|door) code)\b\D{1,20}(\d[\d-]{2,20}\d)\b", re.I
+)
 _IDENTITY = re.compile(
     rf"\b(?i:ssn|social security|passport|national insurance|id|licen[cs]e|nhs){_CODE}"
     r"|\b(\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D])\b"
@@ -108,6 +117,8 @@ _FINDERS = {
     "phone": _phones,
     "email": _groups(_EMAIL),
     "card": _cards,
+    "card's other details": _groups(_ON_A_CARD),
+    "pin": _groups(_PIN),
     "account": _accounts,
     "identity": _groups(_IDENTITY),
     "key": _groups(_KEY),

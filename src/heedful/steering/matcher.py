@@ -18,9 +18,9 @@ QUICK = "sentence-transformers/all-MiniLM-L6-v2"
 CAREFUL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 REACH = 40
 WINDOW = 256
-DOUBT = 2.5
+DOUBT = 3.0
 """A pair whose log-odds are nearer to zero than this may go to the careful model."""
-SECOND_LOOKS = 0.4
+SECOND_LOOKS = 0.5
 """How many pairs may, for each sentence. It bounds the cost of a document."""
 
 
@@ -74,6 +74,8 @@ def features(scores: np.ndarray, subjects: Sequence[Subject], passages: Sequence
                 np.maximum(around.max(0) - own, 0),
                 np.clip(own - around.max(0), 0, 2),
                 np.maximum(own, 0),
+                np.clip(np.maximum(own, around.max(0)), -3, 1),
+                np.zeros_like(own) + 1 / (1 + len(near)),
                 np.maximum(before, -3),
                 np.maximum(after, -3),
                 np.zeros_like(own) if heading is None else np.maximum(heading + 1, 0),

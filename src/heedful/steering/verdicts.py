@@ -44,17 +44,17 @@ class Ruling(NamedTuple):
     doubts: list[Mark]
 
 
-def rule_on(text: str, pieces: Sequence[Piece], plan: Plan, gate: Gate) -> Ruling:
+def rule_on(text: str, pieces: Sequence[Piece], plan: Plan, gate: Gate, standing: bool = False) -> Ruling:
     if not plan.targets:
         return Ruling([Mark(p.start, p.end, plan.default, 1.0, plan.default_rule) for p in pieces], [], [])
-    return _Court(Layout(text, pieces), plan, gate).rule()
+    return _Court(Layout(text, pieces), plan, gate, standing).rule()
 
 
 class _Court:
-    def __init__(self, layout: Layout, plan: Plan, gate: Gate) -> None:
+    def __init__(self, layout: Layout, plan: Plan, gate: Gate, standing: bool) -> None:
         self.layout, self.plan = layout, plan
         self.targets = list(plan.every_target())
-        self.covering = Covering(gate, self.targets, layout)
+        self.covering = Covering(gate, self.targets, layout, standing)
         self.coverage = [self.covering.of(target) for target in self.targets]
         self.odds = np.column_stack([coverage.odds for coverage in self.coverage])  # (passages, targets)
         self.best = self.odds[: len(layout.passages) - len(layout.labels)].max(0, initial=-CERTAIN)

@@ -100,8 +100,8 @@ def _train_careful(
 
 
 def held_out_grids(run: Run) -> Iterator[Grid]:
-    """Whole documents; scraps, since a chat turn is often a document by itself; and cuts in which one
-    topic fills most of the text, as "the recipe" does."""
+    """Whole documents; scraps, since a chat turn is often a document by itself; cuts in which one topic
+    fills most of the text, as "the recipe" does; and cuts that lack a topic, as most lack a policy's."""
     rng = random.Random(run.seed)
     for sample in corpus.samples(True)[: run.size(2, None)]:
         everything = range(len(sample.lines))
@@ -113,6 +113,11 @@ def held_out_grids(run: Run) -> Iterator[Grid]:
             others = [line for line in everything if line not in topic[1]]
             lines = sorted([*topic[1], *rng.sample(others, min(len(others), rng.randint(1, 3)))])
             cuts.append((replace(sample, topics=[topic]), lines))
+        for topic in rng.sample(sample.topics, 2):
+            cuts.append(
+                (replace(sample, topics=[topic]), [line for line in everything if line not in topic[1]])
+            )
+        cuts.append((sample, [rng.choice(everything)]))
         for cut, lines in cuts:
             grid = topics.from_sample(cut, rng, lines)
             headings = sorted({passage.heading for passage in grid.passages} - {""})
@@ -132,9 +137,7 @@ def calibrate(model: Matcher, grids: Sequence[Grid]) -> dict[str, Tensor]:
     claims, first, truth = [], [], []
     for grid, found in zip(grids, scores, strict=True):
         odds = model.in_context(found, grid.subjects, grid.passages)
-        for row, column in zip(
-            *np.nonzero(np.abs(odds[: len(grid.labels)] + 0.5) < matcher.DOUBT), strict=True
-        ):
+        for row, column in zip(*np.nonzero(np.abs(odds[: len(grid.labels)] + 0.5) < 2.5), strict=True):
             claims.append(matcher.claim(grid.subjects[column], grid.passages[row]))
             first.append(odds[row, column])
             truth.append(grid.labels[row, column])
