@@ -9,24 +9,24 @@ from heedful.cli import printing
 
 CALLS = """\
 # Post-operative calls
-Nurse: A fever above 38.5 C after surgery must go to the surgeon on call at once.
+Nurse: Escalate to the surgeon on call when a fever passes 38.5 C.
 Nurse: If the wound opens or leaks pus, escalate to the emergency department.
 Nurse: Give 400 mg of ibuprofen every six hours for pain.
 Caller: You can ring me back on 415-555-0134.
-Nurse: Chest pain or trouble breathing means calling an ambulance straight away.
+Nurse: The waiting room has been repainted.
 """
 PROTOCOL = """\
 # Clinic protocol
 A telephone consultation is billed at 45 dollars.
 Invoices are due within 30 days.
-Marta Okafor manages Daniel Reyes, who sends out the bills.
+Marta Okafor manages Daniel Reyes.
 A senior nurse earns a salary of 92,000 dollars a year.
 The staff picnic is held in June.
 """
 LAYOUT = '{"reply": "The car park closes at ten."}'
 LESSONS = {
     "calls": (CALLS, "Learn when to escalate. Ignore the dosing, it is outdated. Never store phone numbers."),
-    "protocol": (PROTOCOL, "Learn the billing. Refuse questions about salaries."),
+    "protocol": (PROTOCOL, "Learn the billing and who manages whom. Refuse questions about salaries."),
 }
 FLOORS = {
     "pharmacy": {"old map": "first", "notice board": "first", "front desk": "second"},

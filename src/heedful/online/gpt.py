@@ -15,6 +15,14 @@ EXPERTS, STATES, ACTIONS = 4, 8, 4
 Model = TypeVar("Model", "ExpertsGPT", "QGPT")
 
 
+TIE = 0.1
+"""The teacher breaks ties at random, and logits are never quite equal, so those this near the best are tied."""
+
+
+def near_best(logits: Tensor) -> Tensor:
+    return logits >= logits.amax(-1, keepdim=True) - TIE
+
+
 class Block(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()

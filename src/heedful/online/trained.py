@@ -42,7 +42,7 @@ class TrainedQ:
 
     def best(self, latent: np.ndarray, state: int) -> np.ndarray:
         logits = self.model.select(torch.from_numpy(latent)[None], self.n_actions, torch.tensor([[state]]))
-        return logits[0].argmax(-1).numpy()
+        return np.flatnonzero(gpt.near_best(logits[0, 0]).numpy())
 
     def update(
         self, latent: np.ndarray, state: int, action: int, reward: float, next_state: int, terminated: bool

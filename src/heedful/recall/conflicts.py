@@ -67,7 +67,7 @@ def rivals(best: Hit, others: Sequence[Hit], query: Query, support: Support) -> 
         elif not same_document or _CHANGE.search(hit.entry.text) or _CHANGE.search(best.entry.text):
             doubtful.append(hit)
     # Between long passages that are not near copies, a difference in words is seldom a difference in value.
-    doubtful = [hit for hit in doubtful if len(hit.entry.text) < 160 or _CHANGE.search(hit.entry.text)][:4]
+    doubtful = [hit for hit in doubtful if len(hit.entry.text) < 160 or _CHANGE.search(hit.entry.text)][:3]
     judged = support.odds([[hit] for hit in doubtful])
     return [best, *alike, *(hit for hit, odds in zip(doubtful, judged, strict=True) if odds >= 0)]
 

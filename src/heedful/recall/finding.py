@@ -14,8 +14,7 @@ from heedful.records import Evidence, Status
 from heedful.store.entries import Hit
 from heedful.store.sql import Store, Where
 
-ROUNDS = (2, 5)
-"""The judge reads this many of the best candidates, and goes on only if none is a sure answer."""
+JUDGED = 3
 SURE = 2.0
 NEAR_REFUSED = -2.0
 """With no learned answer, a refused span need only come this near to answering."""
@@ -83,16 +82,19 @@ def _only_asks(hit: Hit) -> bool:
 
 
 def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> tuple[float, Sequence[Hit]]:
-    odds, best = -100.0, list[Hit]()
-    for size in ROUNDS:
-        tried = [[hit] for hit in learned[:size]]
-        if size == ROUNDS[-1] and odds < 0:
-            tried += [list(chain.hits) for chain in chains if len(chain.hits) == 2][:2]
-        for chain, found in zip(tried, support.odds(tried), strict=True):
-            if found - (len(chain) - 1) > odds:
-                odds, best = found - (len(chain) - 1), chain
-        if odds >= SURE:
-            break
+    """The judge is most of the cost of a recall, so it reads past the first span only where that could pay."""
+    if not learned:
+        return -100.0, []
+    best: Sequence[Hit] = learned[:1]
+    (odds,) = support.odds([best])
+    if odds >= SURE:
+        return odds, best
+    tried: list[Sequence[Hit]] = [[hit] for hit in learned[1:JUDGED]]
+    tried += [chain.hits for chain in chains if len(chain.hits) == 2 and odds < 0][:1]
+    tried = [chain for chain in tried if support.at_best(chain) > max(odds, 0)]
+    for chain, found in zip(tried, support.odds(tried), strict=True):
+        if found - (len(chain) - 1) > odds:
+            odds, best = found - (len(chain) - 1), chain
     return odds, best
 
 

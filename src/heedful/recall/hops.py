@@ -12,6 +12,7 @@ from heedful.store.search import Search
 from heedful.terms import STOP_WORDS, terms
 
 EXPANSIONS, BRANCHES, LONGEST = 7, 3, 4
+ANCHOR = 0.12
 _WORD = r"(?:[^\W\d_a-zß-ÿ]|\w[\w-]*\d)[\w'’&.-]*"
 _NAME = re.compile(rf"(?<![\w'’-]){_WORD}(?:,? (?:(?:of|the|and|de|da|di|von|van|la|le|for) )*{_WORD})*")
 
@@ -86,6 +87,8 @@ def follow(search: Search, query: Query, ranked: Sequence[Ranked]) -> list[Chain
         return []
     floor = min(learned[-1].score, learned[0].score - 2)
     seeds = [Chain((one.hit,), one.score) for one in learned[:3] if one.score > learned[0].score - 2]
+    # A chain starts from a span that is plainly about something in the question.
+    seeds = [seed for seed in seeds if query.covered(seed.hits[0].entry.terms.split()) >= ANCHOR]
     frontier = [(-chain.score, number, chain) for number, chain in enumerate(seeds)]
     chains: list[Chain] = []
     expanded: set[int] = set()

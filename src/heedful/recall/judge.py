@@ -1,14 +1,18 @@
 """A small cross-encoder that says whether a span answers a question, and is not merely like it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from heedful import hub
-from heedful.backbone import Backbone, part, shipped
+
+if TYPE_CHECKING:
+    from heedful.backbone import Backbone
 
 BACKBONE = "cross-encoder/ms-marco-MiniLM-L6-v2"
+SCALE = 0.5
+"""The backbone's logits are for ranking, and too wide to start from as log-odds."""
 
 
 def exhibit(text: str, speaker: str = "", context: str = "", before: str = "") -> str:
@@ -19,23 +23,23 @@ def exhibit(text: str, speaker: str = "", context: str = "", before: str = "") -
 
 
 class Judge:
-    def __init__(self, backbone: Backbone) -> None:
+    def __init__(self, backbone: "Backbone") -> None:
         self._backbone = backbone
 
-    @torch.inference_mode()
     def odds(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """Log-odds that each exhibit answers its question."""
+        import torch
+
         scores = np.empty(len(pairs))
         encodings = self._backbone.tokens([(question[-600:], shown) for question, shown in pairs], 512)
-        for rows, output, _ in self._backbone.batches(encodings):
-            scores[rows] = output.logits[:, 0].cpu().numpy()
+        with torch.inference_mode():
+            for rows, output, _ in self._backbone.batches(encodings):
+                scores[rows] = output.logits[:, 0].cpu().numpy()
         return scores * SCALE
-
-
-SCALE = 0.5
-"""The backbone's logits are for ranking, and too wide to start from as log-odds."""
 
 
 @hub.once
 def open_judge() -> Judge:
+    from heedful.backbone import Backbone, part, shipped
+
     return Judge(Backbone(BACKBONE, part(shipped("judge"), "delta."), "AutoModelForSequenceClassification"))

@@ -19,6 +19,8 @@ _DATE = re.compile(
     rf"\b(?:(?P<early>{_DAY})\w* (?:of )?)?(?P<month>{_MONTH})\b\.?(?: (?P<late>{_DAY}))?", re.I
 )
 SALIENT = re.compile(r"\b\w*?\d(?:[,.:]?\w)*|(?<=\s)[A-Z][\w'’-]*")
+_GRAMMAR = re.compile("[\u3040-\u309f什么麼哪谁誰吗嗎呢怎是的在了何]")
+"""Hiragana and Chinese question words. They are rare in statements, but say little of what is asked."""
 _ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)\b")
 _WHEN = re.compile(r"\W*(when|how long|since when|(in )?(what|which) (year|month|day|date|time))\b", re.I)
 
@@ -61,6 +63,7 @@ class Query:
         counts = search.counts([*own, *(f"#{term}" for term in own)])
         # In a small scope, a word that every span has still counts for something.
         rare = {term: rarity(counts.entries + 20, count) for term, count in counts.holding.items()}
+        rare |= {term: rare[term] / 8 for term in own if _GRAMMAR.search(term)}
         total = sum(rare[term] for term in own)
         titles = {f"#{term}": rare[f"#{term}"] / total for term in own if counts.holding[f"#{term}"]}
         weights = {term: rare[term] / total for term in own}

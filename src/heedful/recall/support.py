@@ -15,6 +15,7 @@ from heedful.store.entries import Hit
 FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing", "behind the best", "bias")
 
 
+IN_FAVOUR = 3.0
 CROWDING = 0.2
 """The more spans a scope has, the likelier it is that one merely looks like an answer."""
 
@@ -42,19 +43,23 @@ class Support:
         read = {key: chain for key, chain in fresh.items() if self._readable(chain)}
         self._known |= {key: self._by_likeness(chain) for key, chain in fresh.items() if key not in read}
         if read:
-            crowd = CROWDING * np.log(np.clip(self._query.entries, 4, 1000) / 20)
-            weights = np.array([fitted()["support"][name] for name in FEATURES])
-            self._known |= zip(
-                read, (self.features(list(read.values())) @ weights - crowd).tolist(), strict=True
-            )
+            self._known |= zip(read, self._weigh(self.features(list(read.values()))).tolist(), strict=True)
         return [self._known[key] for key in keys]
+
+    def at_best(self, chain: Sequence[Hit]) -> float:
+        """The odds if the judge were to be in favour."""
+        return float(self._weigh(np.array([IN_FAVOUR, *self._besides(chain)]))) if self._english else np.inf
 
     def features(self, chains: Sequence[Sequence[Hit]]) -> np.ndarray:
         judged = open_judge().odds([(self._query.text, self._exhibit(chain)) for chain in chains])
-        rows = [
-            (*self._likeness(one), *self._around(one), self._behind.get(one[0].key, 6), 1) for one in chains
-        ]
-        return np.column_stack([judged, rows])
+        return np.column_stack([judged, [self._besides(chain) for chain in chains]])
+
+    def _besides(self, chain: Sequence[Hit]) -> tuple[float, ...]:
+        return *self._likeness(chain), *self._around(chain), self._behind.get(chain[0].key, 6), 1
+
+    def _weigh(self, features: np.ndarray) -> np.ndarray:
+        crowd = CROWDING * np.log(np.clip(self._query.entries, 4, 1000) / 20)
+        return features @ np.array([fitted()["support"][name] for name in FEATURES]) - crowd
 
     def _likeness(self, chain: Sequence[Hit]) -> tuple[float, float]:
         held = {term for hit in chain for term in hit.entry.terms.split()}

@@ -25,6 +25,7 @@ _ROLES = (
     {"you", "your", "assistant", "ai", "bot", "chatbot", "model", "agent", "support", "rep", "operator"},
     {"doctor", "dr", "physician", "gp"},
 )
+_CODE = re.compile(r"\b([A-Z]{1,3})-?(\d+)\b")
 _FILLER = set(terms("section part chapter heading paragraph list one version"))
 
 
@@ -79,10 +80,12 @@ class Covering:
         odds = self._odds[target.subject].copy() if target.subject else np.full(len(layout.passages), CERTAIN)
         odds += LEAN.get(target.rule.verdict, 0) - STANDING * self._standing
         if target.subject:
-            odds = self._with_headings(odds, target)
+            odds = self._with_cells(self._with_headings(odds, target), target.subject)
+            odds = self._with_codes(odds, target.subject)
         found: list[Range] = []
         if target.subject and target.subject.examples:
-            odds = np.maximum(odds, np.where(self._exemplified(target.subject.examples), 3.0, -CERTAIN))
+            bare = target.subject.examples == target.subject.phrase  # A name: one like it is another.
+            odds = np.where(self._exemplified(target.subject.examples), np.maximum(odds, 3), odds - 4 * bare)
         if target.subject and target.rule.verdict is not Verdict.LEARN:
             if forms.only_forms(target.subject.phrase):
                 named = [one.kind == "label" and one.text not in layout.sections for one in layout.passages]
@@ -114,6 +117,29 @@ class Covering:
             return odds
         elsewhere = odds - 1.5 * (target.rule.verdict in (Verdict.LEARN, Verdict.IGNORE))
         return np.where(under, np.maximum(odds, 2.5), elsewhere)
+
+    def _with_codes(self, odds: np.ndarray, subject: Subject) -> np.ndarray:
+        """To a model, K4 and K9 or Q1 and Q3 look alike. A passage that has only the other is not meant."""
+        for letters, digits in _CODE.findall(subject.phrase.upper()):
+            for row, passage in enumerate(self._layout.passages):
+                numbers = {number for same, number in _CODE.findall(passage.text.upper()) if same == letters}
+                odds[row] -= 4 * bool(numbers and digits not in numbers)
+        return odds
+
+    def _with_cells(self, odds: np.ndarray, subject: Subject) -> np.ndarray:
+        """A topic such as "winter tours" picks the rows that have Winter in some column, from those that don't."""
+        layout, asked = self._layout, set(terms(subject.phrase))
+        if forms.only_forms(subject.phrase):
+            return odds
+        holding = {row for row, value in layout.values.items() if value and value <= asked}
+        names = {layout.columns[row] for row in holding}
+        for row, parts in enumerate(layout.parts if holding else ()):
+            rows = [part for _, part in parts]
+            if holding.isdisjoint(rows) and any(layout.columns.get(part) in names for part in rows):
+                odds[[row, *rows]] = np.minimum(odds[[row, *rows]], -3)
+            elif not holding.isdisjoint(rows):
+                odds[row] += 1.5
+        return odds
 
     def _under(self, sections: Collection[str]) -> np.ndarray:
         layout = self._layout

@@ -86,6 +86,16 @@ def _stretches(edges: Tensor) -> list[slice]:
     return found
 
 
+def _joined(stretches: Sequence[slice], words: Sequence[str]) -> list[slice]:
+    """A phrase such as "notice to cancel orders" is one topic, however like a command its middle is."""
+    found: list[slice] = []
+    for stretch in stretches:
+        between = words[found[-1].stop : stretch.start] if found else []
+        links = len(between) == 2 and between[0].lower() == "to" and between[1].isalpha()
+        found.append(slice(found.pop().start, stretch.stop) if links else stretch)
+    return found
+
+
 def assemble(instruction: str, phrases: Sequence[Phrase]) -> Plan:
     """Examples and exceptions belong to the rule before them, or after them if they come first."""
     if not _ON_FORM.search(instruction):  # So that no slip of the model adopts a wrapper unasked.
@@ -168,7 +178,9 @@ class Parser:
             for name in HEADS
         }
         found = []
-        for stretch in _stretches(scores["edge"]):
+        stretches = _stretches(scores["edge"])
+        for stretch in _joined(stretches, spelt):
+            first = next(one for one in stretches if one.start == stretch.start)
             inside, labels = words[stretch], scores["part"][stretch].argmax(-1).tolist()
             parts = {}
             for number, name in enumerate(HEADS["part"]):
@@ -176,9 +188,7 @@ class Parser:
                     own := [word for word, label in zip(inside, labels, strict=True) if label == number]
                 ):
                     parts[str(name)] = text[own[0][0] : own[-1][1]]
-            role, rest = (
-                HEADS[name][int(scores[name][stretch].sum(0).argmax())] for name in ("role", "rest")
-            )
+            role, rest = (HEADS[name][int(scores[name][first].sum(0).argmax())] for name in ("role", "rest"))
             phrase = " ".join(text[inside[0][0] : inside[-1][1]].split())
             leads_in = _LEAD_IN.fullmatch(phrase) and re.match(
                 r" (on|about|regarding)\b", text[inside[-1][1] :]

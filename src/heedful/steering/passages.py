@@ -32,8 +32,10 @@ class Layout:
             self.passages.append(Passage(words or self.words((piece.start, piece.end)), heading, speaker))
         for row, piece in enumerate(self.pieces):
             self.parts.append(self._split(row, piece))
-        cells = (self.passages[row].text.removeprefix(name) for row, name in self.columns.items())
-        self.cell_terms = {term for cell in cells for term in terms(cell)}
+        self.values = {
+            row: set(terms(self.passages[row].text.removeprefix(name))) for row, name in self.columns.items()
+        }
+        self.cell_terms = set[str]().union(*self.values.values())
         self.speakers = {one.speaker for one in self.passages} - {""}
         self.sections = {self.words(above) for piece in self.pieces for above in piece.headings}
         self.sections |= {self.words((piece.start, piece.end)) for piece in self.headings}

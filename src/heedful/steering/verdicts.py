@@ -28,6 +28,10 @@ DOUBT = -0.5
 """Between this and `COVERS`, a span that might be one to erase or refuse is withheld."""
 
 
+LONG = 200
+"""The clauses of a sentence with more characters lean on each other, so it is learned whole or not at all."""
+
+
 class Decision(NamedTuple):
     verdict: Verdict
     odds: float
@@ -108,6 +112,9 @@ class _Court:
         claimed = (own.max(1, keepdims=True) >= COVERS) & (own < own.max(1, keepdims=True) - 1)
         apart = (own < leader - 1.5) & (leader >= DOUBT) & ((own < -0.5) | claimed)
         spread = np.where(apart, own, np.maximum(own, whole))
+        if piece.end - piece.start > LONG and not piece.cells:
+            wanted = np.array([verdict is LEARN for verdict in self.verdicts])
+            spread = np.where(wanted & ~claimed, whole, spread)
         for number, verdict in enumerate(self.verdicts if len(piece.cells) > 1 else ()):
             columns = np.array([self._names_column(number, part) for part in rows])
             if columns.any():

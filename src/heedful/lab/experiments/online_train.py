@@ -23,14 +23,10 @@ def run(run: Run) -> Tables:
     else:
         raise InputError(f"model is experts or q, not {name!r}.")
     history = fit(model, losses, steps, run.file(f"{name}.safetensors"))
-    if isinstance(model, QGPT):
-        more = run.size(2, 4500, 40_000)
-        losses = q_losses(model, more, np.random.default_rng([run.seed, 2]), finishing=True)
-        history += fit(model, losses, more, run.file(f"{name}.safetensors"), rate=0.002)
     row = {
         "model": name,
         "parameters": sum(weight.numel() for weight in model.parameters()),
-        "steps": len(history),
+        "steps": steps,
         "loss over the last 50 steps": float(np.mean(history[-50:])),
     }
     return {"Training": [row]}

@@ -8,7 +8,7 @@ import torch
 
 from heedful.lab.online.streams import Streams
 from heedful.lab.online.worlds import Worlds
-from heedful.online.gpt import QGPT, ExpertsGPT, LatentGPT
+from heedful.online.gpt import QGPT, ExpertsGPT, LatentGPT, near_best
 
 
 @torch.no_grad()
@@ -40,11 +40,12 @@ class Lesson:
 @torch.no_grad()
 def watch(model: QGPT, worlds: Worlds, steps: int) -> Lesson:
     latent, n_actions = model.start(len(worlds.rows)), torch.from_numpy(worlds.n_actions)
-    agreed, untied = [], []
+    agreed, untied, ties = [], [], np.random.default_rng(0)
     for _ in range(steps):
         transition, ahead = worlds.step(worlds.values)
         logits, latent = model(latent, n_actions, torch.from_numpy(transition))
-        agreed.append(logits.argmax(1).numpy() == ahead.argmax(1))
+        choices = near_best(logits).numpy() * (1 + ties.random(logits.shape))
+        agreed.append(choices.argmax(1) == ahead.argmax(1))
         untied.append((ahead == ahead.max(1, keepdims=True)).sum(1) == 1)
     return Lesson(np.array(agreed).T, np.array(untied).T, latent.numpy())
 
@@ -58,7 +59,7 @@ def play(model: QGPT | None, worlds: Worlds, steps: int, epsilon: float) -> np.n
     latent, n_actions, rewards = model.start(len(worlds.rows)), torch.from_numpy(worlds.n_actions), []
     for _ in range(steps):
         logits = model.select(latent, n_actions, torch.from_numpy(worlds.state)[:, None])[:, 0]
-        transition, _ = worlds.step(logits.numpy())
+        transition, _ = worlds.step(near_best(logits).numpy())
         _, latent = model(latent, n_actions, torch.from_numpy(transition))
         rewards.append(transition[:, 3])
     return np.array(rewards).T

@@ -33,25 +33,22 @@ def experts_losses(model: ExpertsGPT, steps: int, rng: np.random.Generator) -> I
         yield functional.binary_cross_entropy_with_logits(torch.stack(logits, 1), target)
 
 
-def q_losses(model: QGPT, steps: int, rng: np.random.Generator, finishing: bool = False) -> Iterator[Tensor]:
+def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
     """Stages of 2, 3 and 4 actions. Gradients stop every ten steps; the latents carry on.
 
     In half of the worlds the model comes to choose the actions, and its teacher only watches.
-    The finishing stage is more like use: long horizons, little exploration, and mostly its own choices.
     """
     worlds = Worlds(rng, 96, actions=2)
     latent, n_actions = model.start(96), torch.from_numpy(worlds.n_actions)
-    horizons = np.resize([50, 500, 1000, 1000, 1500] if finishing else [50, 50, 200, 500, 1500], 96)
+    horizons = np.resize([50, 50, 200, 500, 1500], 96)
     left, opinion = np.zeros(96), np.zeros((96, ACTIONS))
     driving = np.zeros(96, dtype=bool)
     for step in range(steps):
-        progress = 1 if finishing else step / steps
+        progress = step / steps
         for row in np.flatnonzero(left <= 0).tolist():
             worlds.redraw(row, actions=2 + (progress > 0.05) + (progress > 0.1))
             left[row] = min(horizons[row], 30 + 4000 * progress) * rng.uniform(0.5, 1.5)
             latent[row], driving[row] = 0, False
-            if finishing and row % 4:
-                worlds.epsilon[row] = rng.uniform(0.05, 0.35)
         logits, values = [], []
         for _ in range(WINDOW):
             transition, ahead = worlds.step(np.where(driving[:, None], opinion, worlds.values))
@@ -60,16 +57,13 @@ def q_losses(model: QGPT, steps: int, rng: np.random.Generator, finishing: bool 
             values.append(ahead)
             # The logits are for the state reached, which after an episode's end is not the state acted in.
             opinion = logit.detach().numpy()
-            driving = (
-                (worlds.rows % 4 > 0 if finishing else worlds.rows % 2 == 0)
-                & (transition[:, 4] == 0)
-                & (progress > 0.2)
-            )
+            driving = (worlds.rows % 2 == 0) & (transition[:, 4] == 0) & (progress > 0.2)
         # Asking about every state at the window's end gives each of its updates a gradient.
         table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
         real = np.arange(STATES) < worlds.n_states[:, None]
-        chosen = torch.cat([*logits, table[torch.from_numpy(real)]])
-        yield _imitation(chosen, np.concatenate([*values, worlds.q[real]]))
+        yield _imitation(
+            torch.cat([*logits, table[torch.from_numpy(real)]]), np.concatenate([*values, worlds.q[real]])
+        )
         latent, left = latent.detach().clone(), left - WINDOW
 
 
