@@ -50,7 +50,9 @@ def _step(search: Search, query: Query, chain: Chain) -> list[Chain]:
     ending = terms(parent.entry.text)[-1:]
     found: dict[int, tuple[float, Hit]] = {}
     for bridge, named in _bridges(parent, known):
-        keys = search.matching(unmet | dict.fromkeys(bridge, 3.0), query.mean_length, 48)
+        if (holders := min(search.counts(bridge).holding.values())) < 2:
+            continue
+        keys = search.matching(unmet | dict.fromkeys(bridge, 3.0), query.mean_length, min(48, 2 * holders))
         phrase = f" {' '.join(bridge)} "
         for hit in search.hits(keys):
             if phrase not in hit.entry.terms or hit.entry.refusal is not None:

@@ -94,6 +94,8 @@ def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
         turns[turn], documents[hit.origin.key] = max(turns[turn], own), max(documents[hit.origin.key], own)
         spoken[turn] |= {term for term in query.weights if f" {term} " in hit.entry.terms}
     named = {who: bool(query.weights.keys() & terms(who)) for who in {hit.entry.speaker for hit in hits}}
+    months = {term for term in query.dates if "d" not in term}  # Years too: all but the days.
+    covered = functools.cache(query.covered)
     rows = []
     for hit in hits:
         entry, document, chat = hit.entry, hit.origin.key, bool(hit.entry.speaker)
@@ -102,18 +104,18 @@ def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
         exchange = spoken[document, entry.turn] | spoken.get((document, entry.turn - 1), set())
         rows.append(
             [
-                sum("d" not in term for term in dated) / max(sum("d" not in term for term in query.dates), 1),
-                any("d" in term for term in dated),
+                len(months.intersection(dated)) / max(len(months), 1),
+                not months.issuperset(dated),
                 query.asks_when and bool(_TIME.search(entry.text)),
                 named[entry.speaker],
                 chat * math.log(min(len(entry.text), 200) / 60),
                 entry.text.endswith("?"),
                 documents[document],
                 0 if chat else places.get((document, entry.place - 1), 0),
-                0 if chat else query.covered(spoken[document, entry.turn]),
+                0 if chat else covered(frozenset(spoken[document, entry.turn])),
                 *(chat * score for score in nearby),
-                chat * query.covered(exchange),
-                chat * (bool(_FIRST_PERSON.search(entry.text)) - 0.5),
+                covered(frozenset(exchange)) if chat else 0,
+                bool(_FIRST_PERSON.search(entry.text)) - 0.5 if chat else 0,
                 0
                 if chat
                 else sum(query.weights.get(name, 0) for name in query.names if f" {name} " in entry.terms),

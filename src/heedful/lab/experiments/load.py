@@ -75,12 +75,12 @@ def _found_by_index(store: str, scope: str, questions: Sequence[str]) -> float:
 
 
 def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
-    samples = corpus.samples(False)[: run.size(5, None)]
+    samples = corpus.samples(False)[: run.size(5, 200)]
     texts = [line.text for sample in samples for line in sample.lines]
     questions = [question for sample in samples for question, _, _ in sample.answered]
-    some = random.Random(run.seed).sample(questions, run.size(3, 60))
+    some = random.Random(run.seed).sample(questions, run.size(3, 40))
     (long, short), sizes, scopes = (
-        run.size((2, 1), (60, 15)),
+        run.size((2, 1), (60, 12)),
         run.size([100], [10_000, 100_000]),
         run.size(5, 5000),
     )
