@@ -61,11 +61,13 @@ def test_chinese_and_japanese_words_are_found(memory, question, word):
 
 
 def test_a_question_can_name_a_file(memory, tmp_path):
-    for name, state in (("AcmeSupply", "Ohio"), ("BirchLease", "Texas"), ("CedarLoan", "Maine")):
+    for name, state in (("AcmeSupply", "Ohio"), ("BIRCHWORKSINC_Lease", "Texas"), ("CedarLoan", "Maine")):
         (file := tmp_path / f"{name}.txt").write_text(f"This agreement is governed by the laws of {state}.")
         memory.learn(file)
     answer = memory.ask("Which law governs the Birch agreement?")
-    assert [evidence.document_id for evidence in answer.evidence] == [str(tmp_path / "BirchLease.txt")]
+    assert [evidence.document_id for evidence in answer.evidence] == [
+        str(tmp_path / "BIRCHWORKSINC_Lease.txt")
+    ]
 
 
 def test_a_stored_question_is_no_answer(memory):

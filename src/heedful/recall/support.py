@@ -11,6 +11,7 @@ from heedful.recall.judge import exhibit, open_judge
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, fitted
 from heedful.store.entries import Hit
+from heedful.terms import terms
 
 FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing", "behind the best", "bias")
 
@@ -87,10 +88,9 @@ class Support:
         entry, origin = chain[0].entry, chain[0].origin
         if len(chain) > 1:
             return exhibit(" ".join(hit.entry.text for hit in chain), entry.speaker)
-        named = any(f" {term} " in entry.terms for term in self._query.titles)
-        title = (
-            " ".join(re.findall(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])", origin.title))[:60] if named else ""
-        )
+        # A file's name is often no prose, so the question's own words for it stand in.
+        words = re.findall(r"\w+", self._query.text) if origin.title else []
+        title = " ".join(word for word in words if any(f" #{term} " in entry.terms for term in terms(word)))
         dated = f"{origin.at:%d %B %Y}" if origin.at and self._query.dates else ""
         before = self._texts.get((origin.key, entry.place - 1), "")
         return exhibit(

@@ -76,6 +76,15 @@ def date_terms(year: int | None, month: int | None = None, day: int | None = Non
     return found + ([f"@m{month}"] if month else []) + ([f"@m{month}d{day}"] if month and day else [])
 
 
+def _title_terms(title: str) -> list[str]:
+    """A name run together in capitals, as in ACMETOOLSINC, is found by its beginnings."""
+    run = re.match(r"[A-Z][A-Z\d]{7,}", title)
+    beginnings = [run[0][:length].lower() for length in range(3, min(len(run[0]), 12))] if run else []
+    return [
+        f"#{term}" for term in dict.fromkeys(terms(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)) + beginnings)
+    ]
+
+
 def _tidy(text: str) -> str:
     return " ".join(text.replace(PLACEHOLDER, " ").split())
 
@@ -85,7 +94,7 @@ def entries(episode: Episode) -> list[Entry]:
     starts, ends = [mark.start for mark in marks], [mark.end for mark in marks]
     labelled = {above for piece in episode.pieces for above in piece.headings}
     withheld = [mark for mark in episode.overrules if mark.verdict is not Verdict.LEARN]
-    extra = [f"#{word}" for word in terms(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", episode.title))]
+    extra = _title_terms(episode.title)
     extra += date_terms(episode.at.year, episode.at.month, episode.at.day) if episode.at else []
 
     def within(start: int, end: int) -> range:
