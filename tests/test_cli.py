@@ -68,6 +68,7 @@ def test_a_documents_control_characters_never_reach_the_terminal():
     [
         (["learn", "missing.txt"], "No such file"),
         (["learn", "-"], "empty"),
+        (["learn", "A text in place of a file. " * 20], "too long"),
         (["show", "nobody"], "no document"),
         (["forget"], "Name a document"),
         (["ask", "Why?", "--where", "ward"], "KEY=VALUE"),

@@ -68,6 +68,9 @@ def test_a_question_can_name_a_file(memory, tmp_path):
     assert [evidence.document_id for evidence in answer.evidence] == [
         str(tmp_path / "BIRCHWORKSINC_Lease.txt")
     ]
+    (file := tmp_path / "DuneRental.txt").write_text("The rent is paid monthly.")
+    memory.learn(file)
+    assert memory.ask("Which law governs the Dune rental agreement?").status == "unknown"
 
 
 def test_a_stored_question_is_no_answer(memory):

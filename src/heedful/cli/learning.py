@@ -46,7 +46,7 @@ def learn(paths: tuple[str, ...], dry_run: bool, as_json: bool, **given: Any) ->
         name: given.pop(name) for name in ("instruction", "id", "source", "at", "metadata", "archive")
     }
     checks.moment(keywords["at"])
-    if len(paths) == 1 and not Path(paths[0]).is_dir():
+    if len(paths) == 1 and not _is_folder(Path(paths[0])):
         # Standard input is read as a file is, whatever its encoding and format.
         document: Any = Path(paths[0])
         if paths[0] == "-":
@@ -59,7 +59,9 @@ def learn(paths: tuple[str, ...], dry_run: bool, as_json: bool, **given: Any) ->
         raise InputError("--id and standard input are for one document at a time.")
     skip = [Path(given["store"]).expanduser()]
     files = [
-        file for path in map(Path, paths) for file in (intake.walk(path, skip) if path.is_dir() else [path])
+        file
+        for path in map(Path, paths)
+        for file in (intake.walk(path, skip) if _is_folder(path) else [path])
     ]
     if not files:
         raise InputError(f"There are no files to learn in {', '.join(paths)}.")
@@ -77,6 +79,13 @@ def learn(paths: tuple[str, ...], dry_run: bool, as_json: bool, **given: Any) ->
         else:
             printing.receipt(receipt, as_json, None if dry_run else 0)
     return 2 if any(receipt.error for receipt in receipts) else 0
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:  # Reading it will name the cause.
+        return False
 
 
 def _with_progress(files: list[Path]) -> Iterator[Path]:

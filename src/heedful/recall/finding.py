@@ -1,7 +1,7 @@
 """One question, from search to what may be said about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.online import sources
@@ -45,18 +45,34 @@ class Finding:
         )
 
 
-def find(store: Store, scopes: Sequence[str], question: str, k: int, where: Where) -> Finding:
+def find(
+    store: Store,
+    scopes: Sequence[str],
+    question: str,
+    k: int,
+    where: Where,
+    titles: dict[str, float] | None = None,
+) -> Finding:
+    """With `titles`, the terms of a file's name, only spans of that file, or that speak of it, may answer."""
     if (encoder := store.encoder()) is None:
         return Finding()
     vector = open_encoder(encoder).encode([question])[0]
     with store.search(scopes, where) as search:
         query = Query.make(question, vector, search)
+        query = query if titles is None else replace(query, titles=titles)
         ranked = rank(search, query, k)
         chains = follow(search, query, ranked)
+    if titles is None and (named := query.without_title()):
+        in_file = find(store, scopes, named[0], k, where, named[1])
+        if in_file.status is not Status.UNKNOWN:
+            return in_file
+        titles = named[1]
     if not ranked:
         return Finding()
-    learned = [hit for hit, _ in ranked if hit.entry.refusal is None and not _only_asks(hit)]
     finding = Finding(query=query, ranked=_with_hops(ranked, chains))
+    if titles is not None:
+        ranked, chains = [one for one in ranked if _bears(one.hit, titles)], []
+    learned = [hit for hit, _ in ranked if hit.entry.refusal is None and not _only_asks(hit)]
     support = Support(query, ranked, encoder != DEFAULT_ENCODER)
     odds, best = _best(learned, chains, support)
     refused = [one.hit for one in ranked[:20] if one.hit.entry.refusal is not None][:2]
@@ -74,6 +90,12 @@ def find(store: Store, scopes: Sequence[str], question: str, k: int, where: Wher
             repeats = any(conflicts.agree(hit.entry.text, one.entry.text, query) for one in finding.answering)
             (finding.agreeing if repeats else finding.answering).append(hit)
     return finding
+
+
+def _bears(hit: Hit, titles: dict[str, float]) -> bool:
+    """Whether a span has the rarest word of a file's name, in its own file's name or in its text."""
+    rarest = max(titles, key=titles.__getitem__)
+    return f" {rarest} " in hit.entry.terms or f" {rarest[1:]} " in hit.entry.terms
 
 
 def _only_asks(hit: Hit) -> bool:

@@ -83,6 +83,22 @@ class Query:
         """The terms of its names and numbers, apart from dates."""
         return set(terms(" ".join(SALIENT.findall(_DATE.sub(" ", self.text) if self.dates else self.text))))
 
+    def without_title(self) -> tuple[str, dict[str, float]] | None:
+        """If it names a file, as in "the Acme supply agreement": the question about "the agreement", and
+        the name's terms. A document seldom repeats its name where it gives the answer."""
+        words = list(re.finditer(r"[\w'’-]+", self.text))
+        titled = [any(f"#{term}" in self.titles for term in terms(word[0])) for word in words]
+        for first in range(1, len(words) - 1):
+            if words[first - 1][0].lower() == "the" and titled[first] and words[first][0][0].isupper():
+                last = first + 1
+                while last + 1 < len(words) and (titled[last + 1] or not words[last + 1][0].islower()):
+                    last += 1
+                named = {f"#{term}" for term in terms(self.text[words[first].start() : words[last].end()])}
+                shares = {term: share for term, share in self.titles.items() if term in named}
+                rest = self.text[: words[first].start()] + self.text[words[last].start() :]
+                return rest, {term: share / sum(shares.values()) for term, share in shares.items()}
+        return None
+
     def covered(self, held: Collection[str]) -> float:
         """The share of the question's terms that are among `held`, or in its file's name."""
         return sum(weight for term, weight in self.weights.items() if term in held or f"#{term}" in held)

@@ -93,6 +93,12 @@ def doubtful(odds: np.ndarray, passages: Sequence[Passage]) -> list[tuple[int, i
     return [divmod(int(at), odds.shape[1]) for at in order if doubt.flat[at] < DOUBT]
 
 
+def _rarer(passages: Sequence[Passage]) -> float:
+    """The weights are fitted on short documents. A topic covers a smaller share of a long one."""
+    sentences = sum(passage.kind == "sentence" for passage in passages)
+    return float(np.clip(0.6 * np.log(max(sentences, 1) / 16), 0, 1.5))
+
+
 class Matcher:
     def __init__(self, quick: Backbone, careful: Backbone, heads: Mapping[str, Tensor]) -> None:
         self._quick, self._careful = quick, careful
@@ -101,12 +107,12 @@ class Matcher:
 
     def match(self, subjects: Sequence[Subject], passages: Sequence[Passage]) -> np.ndarray:
         odds = self.in_context(self.glance(subjects, passages), subjects, passages)
-        if pairs := doubtful(odds, passages):
+        if pairs := doubtful(odds - _rarer(passages), passages):
             rows, columns = zip(*pairs, strict=True)
             second = self.study([claim(subjects[column], passages[row]) for row, column in pairs])
             first_weight, second_weight, bias = self.heads["together"]
             odds[rows, columns] = first_weight * odds[rows, columns] + second_weight * second + bias
-        return 1 / (1 + np.exp(-odds))
+        return 1 / (1 + np.exp(_rarer(passages) - odds))
 
     def in_context(
         self, scores: np.ndarray, subjects: Sequence[Subject], passages: Sequence[Passage]
