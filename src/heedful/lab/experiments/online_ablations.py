@@ -13,7 +13,7 @@ from heedful.lab.runs import Row, Run, Tables
 
 
 def run(run: Run) -> Tables:
-    seeds, experts_steps, q_steps = run.size((1, 1, 1), (2, 78, 250), (5, 2600, 12_000))
+    seeds, experts_steps, q_steps = run.size((1, 1, 1), (1, 104, 300), (5, 2600, 12_000))
     count, rounds = run.size((4, 10), (200, 1000))
     streams = Streams.draw(np.random.default_rng([run.seed, 1]), count, rounds)
     rows: list[Row] = []

@@ -13,7 +13,7 @@ def run(run: Run) -> Tables:
     name = run.options.get("model", "HuggingFaceTB/SmolLM2-135M-Instruct")
     remote = name.startswith("openai:")
     speaker = prompted.Remote(name.removeprefix("openai:")) if remote else prompted.Local(name)
-    count, rounds = run.size((1, 2), (8, 20), (30, 100))
+    count, rounds = run.size((1, 2), (3, 8), (30, 100))
     streams = Streams.draw(np.random.default_rng([run.seed, 1]), count, rounds)
     votes = {
         "trained": rollouts.votes(gpt.load(gpt.ExpertsGPT, gpt.EXPERTS_WEIGHTS), streams)[0],

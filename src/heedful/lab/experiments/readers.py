@@ -15,7 +15,7 @@ READERS = "quote,local,local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def run(run: Run) -> Tables:
-    rng, count = random.Random(run.seed), run.size(2, 60)
+    rng, count = random.Random(run.seed), run.size(2, 30)
     sets = {"XQuAD": halves(run)[:2], "reversed": reversed_facts(run)}
     sets = {name: (texts, rng.sample(questions, count)) for name, (texts, questions) in sets.items()}
     rows: list[Row] = []
@@ -28,9 +28,9 @@ def run(run: Run) -> Tables:
                     memory.learn_many(texts)
                     right = []
                     for question, answers in questions:
-                        started = time.perf_counter()
+                        started = time.process_time()
                         answer = memory.ask(question)
-                        seconds.append(time.perf_counter() - started)
+                        seconds.append(time.process_time() - started)
                         words.append(len(answer.text.split()))
                         right.append(
                             answer.status == "answered" and any(holds(answer.text, one) for one in answers)
@@ -41,5 +41,5 @@ def run(run: Run) -> Tables:
                 row | {"median words": statistics.median(words), "time": round(times[-1] / times[0], 1)}
             )
     return {
-        f"Answers that hold the right one, of {count} questions each; time is relative to the first reader": rows
+        f"Answers that hold the right one, of {count} questions each; processor time is relative to quote": rows
     }
