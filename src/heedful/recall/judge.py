@@ -42,4 +42,8 @@ class Judge:
 def open_judge() -> Judge:
     from heedful.backbone import Backbone, part, shipped
 
-    return Judge(Backbone(BACKBONE, part(shipped("judge"), "delta."), "AutoModelForSequenceClassification"))
+    backbone = Backbone(BACKBONE, part(shipped("judge"), "delta."), "AutoModelForSequenceClassification")
+    # Only the first token is classified, so the last layer's MLP need not see the others.
+    last = backbone.model.base_model.encoder.layer[-1].attention
+    last.register_forward_hook(lambda _module, _inputs, output: (output[0][:, :1], *output[1:]))
+    return Judge(backbone)

@@ -1,5 +1,6 @@
 """Search for SQLite: each scope's vectors and postings in memory, checked against the file on every use."""
 
+import functools
 import threading
 from array import array
 from collections import OrderedDict, defaultdict
@@ -139,6 +140,8 @@ class IndexSearch:
     def __init__(self, store: Store, db: Connection, path: Path, scopes: Sequence[str], where: Where) -> None:
         self._store, self._db = store, db
         self._parts: list[tuple[Index, np.ndarray]] = []
+        self._hits: dict[int, Hit] = {}
+        self._holding = functools.cache(Index.holding)  # Each hop asks again for the question's terms.
         for scope in scopes:
             index = _cached(path, scope)
             index.sync(db, scope)
@@ -155,7 +158,9 @@ class IndexSearch:
     def counts(self, terms: Collection[str]) -> Counts:
         entries = sum(index.totals[0] for index, _ in self._parts)
         length = sum(index.totals[1] for index, _ in self._parts)
-        holding = {term: sum(len(index.holding(term)[0]) for index, _ in self._parts) for term in terms}
+        holding = {
+            term: sum(len(self._holding(index, term)[0]) for index, _ in self._parts) for term in terms
+        }
         return Counts(entries, length / max(entries, 1), holding)
 
     def nearest(self, vector: np.ndarray, n: int) -> list[int]:
@@ -166,11 +171,17 @@ class IndexSearch:
         for index, allowed in self._parts:
             scores = np.zeros(index.size)
             for term, weight in weights.items():
-                rows, counts = index.holding(term)
+                rows, counts = self._holding(index, term)
                 scores[rows] += weight * saturation(counts, index.rows["length"][rows], mean_length)
             rows = np.flatnonzero(allowed & (scores > 0))
             found.append((index.rows["key"][rows], scores[rows]))
         return _best(found, n)
 
     def hits(self, keys: Sequence[int], reach: int = 0) -> list[Hit]:
-        return self._store.hits(self._db, keys, reach)
+        if reach:
+            found = self._store.hits(self._db, keys, reach)
+            self._hits |= {hit.key: hit for hit in found}
+            return found
+        unread = [key for key in keys if key not in self._hits]
+        self._hits |= {hit.key: hit for hit in self._store.hits(self._db, unread, 0)}
+        return [self._hits[key] for key in sorted(keys)]

@@ -253,13 +253,15 @@ class Store(ABC):
         rows: dict[int, Any] = {}
         for start in range(0, len(keys), 500):
             some = keys[start : start + 500]
-            query = (
-                f"SELECT {columns} FROM entries near WHERE near.key IN (SELECT other.key FROM entries one "
-                "JOIN entries other ON other.document = one.document "
-                "AND other.place BETWEEN one.place - ? AND one.place + ? "
-                f"WHERE one.key IN ({', '.join('?' * len(some))}))"
-            )
-            rows |= {row[0]: row for row in db.execute(query, (reach, reach, *some))}
+            wanted = ", ".join("?" * len(some))
+            if reach:
+                wanted = (
+                    "SELECT other.key FROM entries one JOIN entries other ON other.document = one.document "
+                    f"AND other.place BETWEEN one.place - {reach:d} AND one.place + {reach:d} "
+                    f"WHERE one.key IN ({wanted})"
+                )
+            query = f"SELECT {columns} FROM entries near WHERE near.key IN ({wanted})"
+            rows |= {row[0]: row for row in db.execute(query, some)}
         found = [rows[key] for key in sorted(rows)]
         documents = sorted({row[1] for row in found})
         origins = {}
