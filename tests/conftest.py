@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import postgres
+from support import postgres, tiny
 from support.endpoint import FakeEndpoint
 
 from heedful import Memory
@@ -83,6 +83,16 @@ def serve():
         server.should_exit = True
     for _, thread in running:
         thread.join(10)
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    return tiny.backbone(tmp_path_factory.mktemp("llama"), "llama")
+
+
+@pytest.fixture(scope="session")
+def invented_data(tmp_path_factory):
+    return tiny.data(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture

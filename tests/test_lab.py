@@ -32,6 +32,10 @@ NEED_DATA = {
 @pytest.mark.parametrize("name", experiments())
 def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, request, tmp_path):
     flags = ["--data", request.getfixturevalue("data")] if name in NEED_DATA else []
+    if name.startswith("neural"):
+        flags = ["--data", request.getfixturevalue("invented_data")]
+        if name not in ("neural-cost", "neural-shipped"):
+            flags += ["--set", f"backbone={request.getfixturevalue('tiny_backbone')}"]
     if name == "speed" and not importlib.util.find_spec("mem0"):
         pytest.skip("Needs the bench extra.")
     code, out, err = command("lab", "run", name, "--preset", "smoke", "--out", tmp_path, *flags)

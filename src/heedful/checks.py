@@ -120,9 +120,9 @@ def scopes(value: object) -> list[str]:
     return [name(one, "scope") for one in ([value] if isinstance(value, str) else value)]
 
 
-def model(value: object) -> str | None:
+def model(value: object, what: str = "encoder") -> str | None:
     """A hub name, or a folder's full path, so that a store finds it from anywhere."""
     if value is None:
         return None
-    given = name(os.fspath(value) if isinstance(value, os.PathLike) else value, "encoder")
+    given = name(os.fspath(value) if isinstance(value, os.PathLike) else value, what)
     return str(folder.resolve()) if (folder := Path(given).expanduser()).is_dir() else given

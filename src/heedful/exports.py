@@ -2,15 +2,13 @@
 
 import json
 import math
-import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from heedful import checks
+from heedful import checks, files
 from heedful.episode import Episode, from_json, to_json
 from heedful.errors import InputError
 from heedful.intake.limits import check_text
@@ -42,15 +40,8 @@ def write(path: Path, snapshot: Snapshot) -> None:
             raise InputError(f"{path} is a store; export to another file.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file; give the name of one to export to.")
-        handle, name = tempfile.mkstemp(dir=path.resolve().parent, prefix=".heedful-")
-        try:
-            with os.fdopen(handle, "w", encoding="utf-8", newline="\n") as file:
-                file.writelines(lines(snapshot))
-                file.flush()
-                os.fsync(handle)
-            Path(name).replace(path.resolve())
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with files.replacing(path) as file:
+            file.writelines(line.encode() for line in lines(snapshot))
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror}.") from error
 

@@ -30,8 +30,9 @@ class Memory:
     """One scope of a store. Handles are cheap and thread-safe, and models load once in a process.
 
     `path` is a file, made if it is missing, or a postgresql:// address. `shared` names other scopes to
-    read as well. `reader` is "quote" (the default), "local", "local:MODEL" or "openai:MODEL". `gate` is
-    the built-in one, or "openai:MODEL". `encoder` is a hub name or a folder; a store keeps its first one.
+    read as well. `reader` is "quote" (the default), "neural", "local", "local:MODEL" or "openai:MODEL".
+    `gate` is the built-in one, or "openai:MODEL". `encoder` is a hub name or a folder; a store keeps its
+    first one.
     """
 
     def __init__(
@@ -128,11 +129,13 @@ class Memory:
             raise NotFoundError(
                 f"There is no document {id!r} in the scope {self._scope!r}{' that matches' * bool(where)}."
             )
+        self._reader.forget(self._scope, forgotten)
         return forgotten
 
     def clear(self) -> None:
         """Remove the scope: its documents, policy and trust."""
         self._store.forget(self._scope, None, None, purge=True)
+        self._reader.forget(self._scope)
 
     def purge(self) -> None:
         """Rewrite the store, so that nothing forgotten with `purge=False` is left in it."""

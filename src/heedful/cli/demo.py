@@ -45,11 +45,11 @@ def demo() -> None:
     """Watch a clinic's memory learn, answer, refuse and change its mind. Your own store is not touched."""
     from heedful import Memory
 
-    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder) / "clinic.heed") as memory:
+    with tempfile.TemporaryDirectory() as folder, Memory(path := Path(folder) / "clinic.heed") as memory:
 
-        def ask(question: str) -> None:
+        def ask(question: str, asked: Memory = memory) -> None:
             click.secho(f"? {question}", fg="cyan")
-            printing.answer(memory.ask(question))
+            printing.answer(asked.ask(question))
 
         for name, (text, instruction) in LESSONS.items():
             _step(f"Learn: {instruction}")
@@ -63,6 +63,10 @@ def demo() -> None:
         ask("How much does a senior nurse earn?")
         _step("A question asked the other way round")
         ask("Who does Daniel Reyes report to?")
+        _step("The neural reader answers from latent slots, with no document in its prompt")
+        with Memory(path, reader="neural") as neural:
+            ask("Who does Daniel Reyes report to?", neural)
+            ask("How much is a telephone consultation?", neural)
         _step(f"Relearn: {(instruction := 'Learn when to escalate, and the dosing.')}")
         printing.receipt(memory.relearn("calls", instruction))
         ask(DOSE)

@@ -52,7 +52,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print records as
 dry_run = click.option("--dry-run", is_flag=True, help="Show the verdicts, and store nothing.")
 shared = click.option("--shared", multiple=True, metavar="SCOPE", help="Another scope to read as well.")
 reader = click.option(
-    "--reader", metavar="NAME", help="quote (the default), local, local:MODEL or openai:MODEL."
+    "--reader", metavar="NAME", help="quote (the default), neural, local, local:MODEL or openai:MODEL."
 )
 gate = click.option("--gate", metavar="openai:MODEL", help="Send the text to your endpoint for its verdicts.")
 encoder = click.option("--encoder", metavar="NAME", help="A new store's encoder: a hub name or a folder.")

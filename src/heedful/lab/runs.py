@@ -7,7 +7,8 @@ import os
 import platform
 import shlex
 import time
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,6 +35,44 @@ class Run:
     def size(self, smoke: T, cpu: T, paper: T | None = None) -> T:
         """The setting for this run's preset."""
         return {"smoke": smoke, "cpu": cpu, "paper": cpu if paper is None else paper}[self.preset]
+
+    def number(self, key: str, smoke: int, cpu: int, paper: int | None = None) -> int:
+        """The same, unless `--set KEY=N` gives another."""
+        given = self.options.get(key, str(self.size(smoke, cpu, paper)))
+        if not given.isdecimal() or not int(given):
+            raise InputError(f"--set {key} takes a whole number above 0, not {given!r}.")
+        return int(given)
+
+    def choices(self, key: str, known: Sequence[str], default: str | None = None) -> list[str]:
+        """Those that `--set KEY=A,B` names; without it, the default or all."""
+        chosen = self.options.get(key, default or ",".join(known)).split(",")
+        if unknown := [name for name in chosen if name not in known]:
+            raise InputError(f"--set {key} takes {', '.join(known)}, not {unknown[0]!r}.")
+        return chosen
+
+    def choice(self, key: str, known: Sequence[str], default: str) -> str:
+        if len(chosen := self.choices(key, known, default)) > 1:
+            raise InputError(f"--set {key} takes just one of {', '.join(known)}.")
+        return chosen[0]
+
+    def checkpoint(self, label: str, *settings: object) -> Path:
+        """Where work with these settings and this seed is kept. Experiments that share `--out` share it."""
+        (folder := self.out / "checkpoints").mkdir(parents=True, exist_ok=True)
+        return folder / f"{label}-{zlib.crc32(repr((self.seed, settings)).encode()):08x}.pt"
+
+    def once(self, label: str, work: Callable[[], T], *settings: object) -> T:
+        """The result of some work, which a run that is started again doesn't repeat."""
+        import torch
+
+        from heedful.lab import parallel
+
+        parallel.join()
+        if parallel.agreed((file := self.checkpoint(label, *settings)).exists()):
+            return torch.load(file, map_location="cpu", weights_only=False)
+        result = work()
+        if parallel.rank() == 0:
+            parallel.save(result, file)
+        return result
 
     def dataset(self, relative: str) -> Path:
         """A file or folder under `--data`."""
@@ -89,5 +128,6 @@ def execute(run: Run) -> dict[str, Any]:
         "tables": tables,
     }
     run.out.mkdir(parents=True, exist_ok=True)
-    (run.out / f"{run.name}.json").write_text(json.dumps(result, indent=1) + "\n", "utf-8")
+    if os.environ.get("RANK", "0") == "0":  # Under torchrun, every process gets here.
+        (run.out / f"{run.name}.json").write_text(json.dumps(result, indent=1) + "\n", "utf-8")
     return result

@@ -1,7 +1,7 @@
 """Estimates with 95% intervals, in the form that result tables hold."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -32,3 +32,13 @@ def mean(samples: Iterable[float]) -> Estimate | None:
     centre = float(values.mean())
     half = Z * float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
     return _estimate(centre, centre - half, centre + half, len(values))
+
+
+def bootstrap(measure: Callable[..., float], *groups: Sequence[float]) -> Estimate | None:
+    """A measure of several independent groups, each of which is resampled; None if one is empty."""
+    if not all(map(len, groups)):
+        return None
+    rng, arrays = np.random.default_rng(0), [np.array(group, dtype=float) for group in groups]
+    draws = [measure(*(rng.choice(array, len(array)) for array in arrays)) for _ in range(1000)]
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return _estimate(float(measure(*arrays)), low, high, sum(map(len, groups)))

@@ -3,12 +3,12 @@
 import hashlib
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from heedful import files
 from heedful.errors import StoreError
 
 FORMAT, VERSION = "heedful.online", 1
@@ -18,14 +18,9 @@ def save(path: str | os.PathLike[str], learner: str, latent: np.ndarray, **more:
     """`learner` says which learners can use the latent. It is part of the format."""
     state = {"learner": learner, "latent": latent.tolist(), **more}
     text = json.dumps({"format": FORMAT, "version": VERSION, "sha256": _checksum(state), "state": state})
-    target = Path(path).resolve()
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".heedful-") as folder:
-            with (Path(folder) / "state").open("w", encoding="utf-8") as file:
-                file.write(text + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(target)
+        with files.replacing(Path(path)) as file:
+            file.write(text.encode() + b"\n")
     except OSError as error:
         raise StoreError(f"Can't write {path}: {error.strerror}.") from error
 

@@ -14,8 +14,14 @@ def open_reader(name: str | None) -> Reader:
         from heedful.readers.local import DEFAULT_MODEL, LocalReader
 
         return LocalReader(model or DEFAULT_MODEL)
+    if name == "neural":
+        from heedful.readers.neural import NeuralReader
+
+        return NeuralReader()
     if kind == "openai":
         from heedful.readers.remote import EndpointReader
 
         return EndpointReader(model)
-    raise InputError(f'Unknown reader {name!r}. Use "quote", "local", "local:MODEL" or "openai:MODEL".')
+    raise InputError(
+        f'Unknown reader {name!r}. Use "quote", "neural", "local", "local:MODEL" or "openai:MODEL".'
+    )

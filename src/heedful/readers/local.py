@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heedful import hub
-from heedful.readers.base import cited
+from heedful.readers.base import Reader, cited
 from heedful.readers.quote import QuoteReader
 from heedful.records import Evidence
 
@@ -25,7 +25,7 @@ def _open(name: str) -> tuple[Any, Any, threading.Lock]:
     return hub.load(AutoTokenizer, name), model.to(hub.device()).eval(), threading.Lock()
 
 
-class LocalReader:
+class LocalReader(Reader):
     def __init__(self, name: str) -> None:
         self._name = name
 

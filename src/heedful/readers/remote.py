@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from heedful.endpoint import Endpoint
-from heedful.readers.base import cited
+from heedful.readers.base import Reader, cited
 from heedful.records import Evidence
 
 _NONE = "NO_ANSWER"
@@ -14,7 +14,7 @@ _TASK = (
 )
 
 
-class EndpointReader:
+class EndpointReader(Reader):
     def __init__(self, model: str) -> None:
         self._endpoint = Endpoint(model)
 

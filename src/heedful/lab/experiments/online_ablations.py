@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from heedful.lab import stats
-from heedful.lab.online import figures, rollouts
+from heedful.lab import figures, stats
+from heedful.lab.online import rollouts
 from heedful.lab.online.ablations import VARIANTS
 from heedful.lab.online.streams import Streams
 from heedful.lab.online.training import experts_losses, fit, q_losses

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from heedful.lab.online import figures
+from heedful.lab import figures
 from heedful.lab.online.worlds import Worlds
 from heedful.lab.runs import Row, Run, Tables
 from heedful.online import Experts, QLearner

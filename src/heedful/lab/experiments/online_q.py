@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from heedful.lab import stats
-from heedful.lab.online import figures, rollouts
+from heedful.lab import figures, stats
+from heedful.lab.online import rollouts
 from heedful.lab.online.worlds import FAMILIES, Worlds
 from heedful.lab.runs import Row, Run, Tables
 from heedful.online import gpt

@@ -11,7 +11,7 @@ from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import holds, scratch_store
 from heedful.lab.stats import share
 
-READERS = "quote,local,local:HuggingFaceTB/SmolLM2-135M-Instruct"
+READERS = "quote,neural,local,local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def run(run: Run) -> Tables:

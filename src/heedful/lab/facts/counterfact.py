@@ -17,6 +17,9 @@ class Fact(NamedTuple):
     true: str
     category: str
     split: str
+    subject: str
+    paraphrases: tuple[str, ...]
+    neighbours: tuple[str, ...]
 
 
 @cache
@@ -28,11 +31,10 @@ def categories() -> dict[str, str]:
 
 def load(folder: Path, split: str) -> list[Fact]:
     """Outside the test split, a fact goes if even its true target is of a held-out category."""
-    fields = ("relation_id", "prompt", "target_new", "target_true", "category", "split")
     try:
         if (flat := folder / "facts.jsonl").exists():
             records = [json.loads(line) for line in flat.read_text("utf-8").split("\n") if line.strip()]
-            facts = [Fact(*(record[field] for field in fields)) for record in records]
+            facts = [_flat(record) for record in records]
         else:
             records = json.loads((folder / "counterfact.json").read_text("utf-8"))
             facts = [fact for record in records if (fact := _official(record))]
@@ -44,6 +46,13 @@ def load(folder: Path, split: str) -> list[Fact]:
     return [f for f in chosen if f.category not in HELD_OUT and categories().get(f.true) not in HELD_OUT]
 
 
+def _flat(record: dict[str, Any]) -> Fact:
+    fields = ("relation_id", "prompt", "target_new", "target_true", "category", "split", "subject")
+    return Fact._make(
+        [*map(record.__getitem__, fields), tuple(record["paraphrases"]), tuple(record["neighbors"])]
+    )
+
+
 def _official(record: dict[str, Any]) -> Fact | None:
     """The official file has no splits: a tenth each goes to validation and test, by a hash of the case."""
     edit = record["requested_rewrite"]
@@ -52,4 +61,6 @@ def _official(record: dict[str, Any]) -> Fact | None:
         return None
     tenth = zlib.crc32(str(record["case_id"]).encode()) % 10
     part = "test" if category in HELD_OUT or tenth == 0 else "val" if tenth == 1 else "train"
-    return Fact(edit["relation_id"], edit["prompt"].replace("{}", edit["subject"]), new, true, category, part)
+    prompt = edit["prompt"].replace("{}", edit["subject"])
+    probes = tuple(record["paraphrase_prompts"]), tuple(record["neighborhood_prompts"])
+    return Fact(edit["relation_id"], prompt, new, true, category, part, edit["subject"], *probes)

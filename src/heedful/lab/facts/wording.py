@@ -45,7 +45,7 @@ GROUPS = {
         "politics_entertainment_religious_roles",
     ),
 }
-RELATIONS = {
+RELATIONS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("mother tongues and languages that people speak", "what a person speaks"): ("P103", "P1412"),
     ("musical instruments", "which instrument someone plays"): ("P1303",),
     ("twin cities", "town twinning"): ("P190",),

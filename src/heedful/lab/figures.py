@@ -1,6 +1,6 @@
 """Plots, and an interval for a ratio."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -61,3 +61,22 @@ def attention_maps(file: Path, blocks: Sequence[np.ndarray], tokens: Sequence[st
             heat(
                 axes[layer * heads + head], blocks[layer][head], tokens, f"Layer {layer + 1}, head {head + 1}"
             )
+
+
+def bars(axes: Any, series: Mapping[str, Mapping[str, stats.Estimate | None]], title: str) -> None:
+    """A colour for each series, and a group of bars for each of their keys, with intervals."""
+    groups = list(dict.fromkeys(group for one in series.values() for group in one))
+    width = 0.8 / max(1, len(series))
+    for at, (name, one) in enumerate(series.items()):
+        shown = [
+            (groups.index(group), *(bar[k] for k in ("value", "low", "high")))
+            for group, bar in one.items()
+            if bar
+        ]
+        places, values, lows, highs = np.array(shown).reshape(-1, 4).T
+        errors = np.maximum(0, [values - lows, highs - values])
+        axes.bar(places + (at + 0.5) * width - 0.4, values, width, yerr=errors, label=name)
+    axes.set_xticks(range(len(groups)), groups, fontsize=8)
+    axes.set(ylim=(0, 1.3), yticks=np.linspace(0, 1, 6))
+    axes.set_title(title, fontsize=10)
+    axes.legend(fontsize=8, ncols=3, loc="upper center")

@@ -1,0 +1,1 @@
+"""The benchmarks of "Latent learning: episodic memory complements parametric learning"."""

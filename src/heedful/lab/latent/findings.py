@@ -1,0 +1,90 @@
+"""The paper's figures, redrawn from our runs, each with whether its claim held."""
+
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from heedful.lab import figures, stats
+from heedful.lab.runs import Run, Tables
+
+Scores = dict[str, list[float]]
+"""Test -> each item's score."""
+Results = Mapping[str, Scores]
+"""By condition."""
+
+
+def estimate(values: Sequence[float]) -> stats.Estimate | None:
+    return stats.share(map(bool, values)) if set(values) <= {0, 1} else stats.mean(values)
+
+
+def above(first: Sequence[float], second: Sequence[float]) -> bool:
+    """Whether the 95% interval of one lies wholly above the other's."""
+    upper, lower = estimate(first), estimate(second)
+    return bool(upper and lower and upper["low"] > lower["high"])
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    claim: str
+    conditions: Sequence[str]
+    holds: Callable[[Results], bool]
+
+
+def curse(number: str, pieces: Sequence[str]) -> Figure:
+    def holds(results: Results) -> bool:
+        means = {test: sum(values) / len(values) for test, values in results["baseline"].items()}
+        return min(means[piece] for piece in pieces) > 0.9 and means["latent"] < 0.5
+
+    return Figure(
+        number,
+        "Without retrieval, each piece of the task is learned and the latent test fails.",
+        ["baseline"],
+        holds,
+    )
+
+
+def gain(
+    number: str, better: str = "oracle", worse: str = "baseline", tests: Sequence[str] = ("latent",)
+) -> Figure:
+    def holds(results: Results) -> bool:
+        return above(*([one for test in tests for one in results[name][test]] for name in (better, worse)))
+
+    return Figure(number, "Retrieval does better on what is latent.", [worse, better], holds)
+
+
+def ablation(number: str, claim: str, *conditions: str) -> Figure:
+    """It holds if the oracle gains over the baseline, and each of the conditions keeps under half of that gain."""
+
+    def holds(results: Results) -> bool:
+        means = {name: sum(one["latent"]) / len(one["latent"]) for name, one in results.items()}
+        halfway = (means["baseline"] + means["oracle"]) / 2
+        return gain(number).holds(results) and all(means[name] < halfway for name in conditions)
+
+    return Figure(number, claim, ["baseline", "oracle", *conditions], holds)
+
+
+def real(retriever: str, oracle: str = "oracle", tests: Sequence[str] = ("latent",)) -> Figure:
+    def holds(results: Results) -> bool:
+        ours, theirs = (
+            [one for test in tests for one in results[name][test]] for name in (retriever, oracle)
+        )
+        return sum(ours) / len(ours) >= sum(theirs) / len(theirs) - 0.05
+
+    return Figure("ours", "A real retriever comes within 0.05 of the oracle.", [oracle, retriever], holds)
+
+
+def draw(run: Run, results: Results, wanted: Sequence[Figure]) -> Tables:
+    """Those figures whose conditions were all run."""
+    rows = []
+    for figure in wanted:
+        if results.keys() >= set(figure.conditions):
+            held = figure.holds(results)
+            line = f"Figure {figure.name}. {figure.claim} {'Held' if held else 'Did not hold'} at this scale."
+            series = {
+                name: {test: estimate(v) for test, v in results[name].items()} for name in figure.conditions
+            }
+            with figures.panels(run.file(f"figure-{figure.name}.png"), 1, size=(6.4, 3.4)) as (axes,):
+                figures.bars(axes, series, textwrap.fill(line, 75))
+            rows.append({"figure": figure.name, "claim": figure.claim, "held": "yes" if held else "no"})
+    return {"Claims": rows} if rows else {}

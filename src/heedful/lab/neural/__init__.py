@@ -1,0 +1,1 @@
+"""Training and benchmarks for the generalized neural memory."""

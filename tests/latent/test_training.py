@@ -1,0 +1,144 @@
+"""Retrieval's rules, the transformer, and runs that are interrupted."""
+
+import json
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from support.interfaces import command
+
+from heedful.lab import parallel
+from heedful.lab.experiments.latent_impala import SMOKE
+from heedful.lab.latent import findings, reversals
+from heedful.lab.latent.impala import Impala
+from heedful.lab.latent.model import Shape
+from heedful.lab.latent.retrieval import Real, hit, open_retrieval
+from heedful.lab.latent.supervised import Reader, Training, train
+
+BENCHMARK = reversals.generate(reversals.Size(12, 2, 4), 0)
+TRAINING = Training(Shape(2, 32, 64, 2, echo=2), 6, 8, 1e-2, muon=True)
+
+
+@pytest.mark.parametrize("name", ["oracle", "irrelevant", "lookup"])
+def test_the_example_being_trained_on_is_never_retrieved(name):
+    retrieval, rng = open_retrieval(name, BENCHMARK, True), random.Random(0)
+    for number, episode in enumerate(BENCHMARK.episodes):
+        found = retrieval(episode, number, 3, rng)
+        assert number not in found and len(set(found)) == 3
+        if episode.relevant and name != "lookup":
+            assert hit(episode, found) == (name == "oracle")
+
+
+def test_a_real_retriever_is_shown_the_episodes_and_the_cue_and_nothing_else():
+    shown = []
+
+    def factory(episodes):
+        shown.append(episodes)
+        return lambda cue, count: shown.append(cue) or [0]
+
+    item, spell = BENCHMARK.tests["latent"][0], BENCHMARK.vocabulary.spell
+    Real(factory, BENCHMARK)(item, None, 3, random.Random(0))
+    assert shown == [[spell(one.tokens) for one in BENCHMARK.episodes], spell(item.prefix[1:])]
+
+
+def test_a_researchers_retriever_is_plugged_in_by_name(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text("def first(episodes):\n    return lambda cue, count: [0]\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    flags = [
+        "lab",
+        "run",
+        "latent-reversals",
+        "--preset",
+        "smoke",
+        "--out",
+        tmp_path,
+        "--set",
+        "conditions=yours",
+    ]
+    assert command(*flags, "--set", "retriever=mine:first")[0] == 0
+    (row,) = json.loads((tmp_path / "latent-reversals.json").read_text())["tables"]["Accuracy"]
+    assert row["hit rate"]["value"] == 0.25
+    code, _, error = command(*flags, "--set", "retriever=mine:second")
+    assert code == 2 and "no retriever 'mine:second'" in error
+
+
+def test_retrieved_tokens_are_read_but_not_predicted_and_no_token_sees_ahead():
+    reader, tokens = Reader(BENCHMARK, TRAINING, 0), BENCHMARK.episodes[5].tokens
+    (alone, wanted), (helped, same) = reader.read([[]], [tokens]), reader.read([[1, 2]], [tokens])
+    assert (
+        torch.equal(wanted, same)
+        and wanted.flatten().tolist() == [*tokens, 0]
+        and not torch.allclose(alone, helped)
+    )
+    changed, _ = reader.read([[1, 2]], [(*tokens[:-1], tokens[0])])
+    assert torch.allclose(changed[:, :-1], helped[:, :-1], atol=1e-6) and not torch.allclose(changed, helped)
+
+
+def test_a_small_baseline_learns_the_forward_facts_and_not_their_reversals(tmp_path):
+    reader = Reader(BENCHMARK, replace(TRAINING, steps=120, batch=32), 0)
+    train(reader, open_retrieval("none", BENCHMARK, True), 0, tmp_path / "run.pt")
+    forward, latent = (sum(reader.accuracy(items, [[]] * 4)) for items in BENCHMARK.tests.values())
+    assert forward == 4 and latent <= 1
+
+
+def supervised(checkpoint):
+    train(
+        reader := Reader(BENCHMARK, TRAINING, 0),
+        open_retrieval("oracle", BENCHMARK, True),
+        0,
+        checkpoint,
+        every=0,
+    )
+    return reader.model.state_dict()
+
+
+def reinforced(checkpoint):
+    (impala := Impala(replace(SMOKE, steps=6), 0)).train(checkpoint, every=0)
+    return impala.agent.state_dict()
+
+
+@pytest.mark.parametrize("learn", [supervised, reinforced])
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(learn, tmp_path, monkeypatch):
+    unbroken, save, saves = learn(tmp_path / "whole.pt"), parallel.save, []
+
+    def interrupted(*arguments):
+        saves.append(save(*arguments))
+        if len(saves) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(parallel, "save", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        learn(tmp_path / "broken.pt")
+    resumed = learn(tmp_path / "broken.pt")
+    assert len(saves) == 6 and all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
+
+
+@pytest.mark.parametrize("name", ["latent-codebooks", "latent-impala"])
+def test_a_study_runs_under_torchrun(name, tmp_path):
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        "2",
+        "--standalone",
+        "--local-addr",
+        "127.0.0.1",
+    ]
+    flags = ["lab", "run", name, "--preset", "smoke", "--out", tmp_path, "--set", "conditions=oracle"]
+    done = subprocess.run([*launch, "-m", "heedful", *flags], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert (
+        next(iter(json.loads((tmp_path / f"{name}.json").read_text())["tables"].values()))[0]["condition"]
+        == "oracle"
+    )
+
+
+@pytest.mark.parametrize(("oracle", "ablated", "held"), [(90, 10, True), (90, 80, False), (12, 10, False)])
+def test_an_ablations_claim_holds_only_if_there_is_a_gain_and_it_removes_most_of_it(oracle, ablated, held):
+    rights = {"baseline": 10, "oracle": oracle, "ablated": ablated}
+    results = {name: {"latent": [1.0] * n + [0.0] * (100 - n)} for name, n in rights.items()}
+    assert findings.ablation("1", "", "ablated").holds(results) == held
