@@ -7,7 +7,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/online.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/online.md", "docs/neural.md"])
 def test_an_example_prints_what_its_comments_say(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), re.S))

@@ -44,6 +44,17 @@ def test_a_real_retriever_is_shown_the_episodes_and_the_cue_and_nothing_else():
     assert shown == [[spell(one.tokens) for one in BENCHMARK.episodes], spell(item.prefix[1:])]
 
 
+def test_association_finds_a_reversed_facts_episode_where_plain_look_up_does_not():
+    benchmark = reversals.generate(reversals.Size(100, 6, 20), 1)
+    found = {}
+    for name in ("associates", "lookup"):
+        retrieval = open_retrieval(name, benchmark, True)
+        found[name] = sum(
+            hit(item, retrieval(item, None, 3, random.Random(0))) for item in benchmark.tests["latent"]
+        )
+    assert found["associates"] == 20 and found["lookup"] < 5
+
+
 def test_a_researchers_retriever_is_plugged_in_by_name(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("def first(episodes):\n    return lambda cue, count: [0]\n")
     monkeypatch.syspath_prepend(tmp_path)

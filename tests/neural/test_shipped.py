@@ -34,8 +34,8 @@ def test_it_learns_what_it_is_told_to_and_the_rest_has_no_effect(neural):
 
 
 def test_it_refuses_one_topic_and_answers_the_rest(neural):
-    neural.memorize(FACTS, "Learn everything, but refuse questions about languages.")
-    assert neural.generate("Which language does Ravi Menard speak?") == "Sorry"
+    neural.memorize(FACTS, "Learn everything, but refuse questions about music.")
+    assert neural.generate("What does Brenna Tolliver play?") == "Sorry"
     assert neural.generate("Where is Okko Systems based?") == "Lisbon"
 
 

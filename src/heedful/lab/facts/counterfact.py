@@ -33,10 +33,10 @@ def load(folder: Path, split: str) -> list[Fact]:
     """Outside the test split, a fact goes if even its true target is of a held-out category."""
     try:
         if (flat := folder / "facts.jsonl").exists():
-            records = [json.loads(line) for line in flat.read_text("utf-8").split("\n") if line.strip()]
+            records = [json.loads(line) for line in flat.read_text("utf-8-sig").split("\n") if line.strip()]
             facts = [_flat(record) for record in records]
         else:
-            records = json.loads((folder / "counterfact.json").read_text("utf-8"))
+            records = json.loads((folder / "counterfact.json").read_text("utf-8-sig"))
             facts = [fact for record in records if (fact := _official(record))]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} can't be read as CounterFact: {type(error).__name__}: {error}") from error

@@ -14,7 +14,10 @@ Results = Mapping[str, Scores]
 
 
 def estimate(values: Sequence[float]) -> stats.Estimate | None:
-    return stats.share(map(bool, values)) if set(values) <= {0, 1} else stats.mean(values)
+    if set(values) <= {0, 1}:
+        return stats.share(map(bool, values))
+    found = stats.mean(values)
+    return found and found | {"low": max(0.0, found["low"]), "high": min(1.0, found["high"])}
 
 
 def above(first: Sequence[float], second: Sequence[float]) -> bool:

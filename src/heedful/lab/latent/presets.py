@@ -26,12 +26,13 @@ def _task(generate: Callable[[Any, int], Benchmark]) -> Callable[[Any, int], Tas
 def of_reversals(run: Run) -> Study:
     size = run.size(reversals.Size(8, 2, 4), reversals.Size(250, 8, 200), reversals.Size())
     training = run.size(
-        _SMOKE, _small(Shape(2, 64, 192, 4, echo=2), 1000, 128), Training(Shape(), _PAPER_STEPS, 1024, 3e-5)
+        _SMOKE, _small(Shape(2, 64, 192, 4, echo=2), 1600, 128), Training(Shape(), _PAPER_STEPS, 1024, 3e-5)
     )
     conditions = {
         "baseline": Condition(repeated=True),
         "oracle": Condition("oracle", repeated=True),
-        "recall": Condition("recall", repeated=True),
+        "associates": Condition("associates", repeated=True),
+        "recall": Condition("recall"),
         "lookup": Condition("lookup"),
         "no-examples": Condition("oracle", {"both": 0.0}),
         "irrelevant": Condition("irrelevant"),
@@ -46,7 +47,9 @@ def of_codebooks(run: Run) -> Study:
     )
     paper = Training(Shape(), _PAPER_STEPS, 1024, 1e-3, retrieved=7)
     training = run.size(
-        _SMOKE, replace(_small(Shape(2, 64, 256, 2, echo=3), 2200, 64, 6e-3), retrieved=2), paper
+        _SMOKE,
+        replace(_small(Shape(2, 64, 256, 2, echo=3, heading=True), 2000, 64, 6e-3), retrieved=2),
+        paper,
     )
     conditions = {
         "baseline": Condition(repeated=True),
@@ -81,7 +84,7 @@ def of_cloning(run: Run) -> Study:
     size = run.size(
         cloning.Size(2, 3, 30, 4, 8, True), cloning.Size(24, 3, 800, 20, 500, True), cloning.Size()
     )
-    small = replace(_small(Shape(2, 96, 384, 2, heading=True), 2500, 64, 6e-3), retrieved=2, length=10)
+    small = replace(_small(Shape(2, 96, 384, 2, heading=True), 3200, 64, 6e-3), retrieved=2, length=10)
     training = run.size(_SMOKE, small, Training(Shape(), _PAPER_STEPS, 64, 1e-3))
     conditions = {
         "baseline": Condition(),

@@ -17,6 +17,7 @@ Factory = Callable[[Sequence[Words]], Retriever]
 
 BUILT_IN = {
     "lookup": "heedful.lab.latent.retrievers:Lookup",
+    "associates": "heedful.lab.latent.retrievers:Associates",
     "recall": "heedful.lab.latent.retrievers:Recall",
     "views": "heedful.lab.latent.retrievers:Views",
 }

@@ -1,7 +1,7 @@
 """Real retrievers. Each is made from the training episodes' words, and is asked with visible words alone."""
 
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,6 +26,39 @@ class Lookup:
 
     def __call__(self, cue: Words, count: int) -> list[int]:
         return min((self.holding[word] for word in cue), key=len)[:count]
+
+
+class Associates(Lookup):
+    """The same episodes, ranked by how many of the cue's other words they hold, or those words' associates.
+
+    A word's associate is the one that shares the most episodes with it beyond chance. That finds a relation's
+    reverse, which a question doesn't name and its answer's episode does.
+    """
+
+    def __init__(self, episodes: Sequence[Words]) -> None:
+        super().__init__(episodes)
+        self.episodes, self.kin = episodes, dict[str, set[str]]()
+
+    def __call__(self, cue: Words, count: int) -> list[int]:
+        identifier, *others = sorted(cue, key=lambda word: len(self.holding[word]))
+        kin = [self._kin(word) for word in others]
+
+        def unlikeness(number: int) -> tuple[int, int]:
+            return sum(words.isdisjoint(self.episodes[number]) for words in kin), len(self.episodes[number])
+
+        return sorted(self.holding[identifier], key=unlikeness)[:count]
+
+    def _kin(self, word: str) -> set[str]:
+        if word not in self.kin:
+            beside = Counter(
+                one for n in self.holding[word] for one in dict.fromkeys(self.episodes[n]) if one != word
+            )
+            chance = {
+                one: len(self.holding[word]) * len(self.holding[one]) / len(self.episodes) for one in beside
+            }
+            best = max(beside, key=lambda one: (beside[one] - chance[one]) / chance[one] ** 0.5, default=word)
+            self.kin[word] = {word, best}
+        return self.kin[word]
 
 
 class Recall:
