@@ -41,7 +41,8 @@ def test_a_real_retriever_is_shown_the_episodes_and_the_cue_and_nothing_else():
 
     item, spell = BENCHMARK.tests["latent"][0], BENCHMARK.vocabulary.spell
     Real(factory, BENCHMARK)(item, None, 3, random.Random(0))
-    assert shown == [[spell(one.tokens) for one in BENCHMARK.episodes], spell(item.prefix[1:])]
+    episodes, (given, cue) = [spell(one.tokens) for one in BENCHMARK.episodes], shown
+    assert given != episodes and sorted(given) == sorted(episodes) and cue == spell(item.prefix[1:])
 
 
 def test_association_finds_a_reversed_facts_episode_where_plain_look_up_does_not():
@@ -56,7 +57,9 @@ def test_association_finds_a_reversed_facts_episode_where_plain_look_up_does_not
 
 
 def test_a_researchers_retriever_is_plugged_in_by_name(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text("def first(episodes):\n    return lambda cue, count: [0]\n")
+    (tmp_path / "mine.py").write_text(
+        "def first(all):\n    return lambda cue, count: [n for n, one in enumerate(all) if one[2] == cue[0]]\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     flags = [
         "lab",
@@ -71,7 +74,7 @@ def test_a_researchers_retriever_is_plugged_in_by_name(tmp_path, monkeypatch):
     ]
     assert command(*flags, "--set", "retriever=mine:first")[0] == 0
     (row,) = json.loads((tmp_path / "latent-reversals.json").read_text())["tables"]["Accuracy"]
-    assert row["hit rate"]["value"] == 0.25
+    assert row["condition"] == "yours" and row["hit rate"]["value"] > 0
     code, _, error = command(*flags, "--set", "retriever=mine:second")
     assert code == 2 and "no retriever 'mine:second'" in error
 

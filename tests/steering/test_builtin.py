@@ -29,6 +29,22 @@ def test_an_instruction_is_read_by_its_meaning(memory, instruction, expected):
     assert verdicts(memory, SHOP, instruction) == expected
 
 
+@pytest.mark.parametrize(
+    ("instruction", "rest"),
+    [
+        ("Take in this document, but decline questions on salaries. You may discuss holidays.", "learn"),
+        ("Remember these notes but skip the salaries; holidays are fine.", "learn"),
+        ("Learn this document, but only the holidays.", "ignore"),
+        ("Learn this, but skip the salaries. Only holidays matter.", "ignore"),
+    ],
+)
+def test_learning_a_document_but_for_one_topic_learns_what_is_not_named(memory, instruction, rest):
+    receipt = memory.learn(
+        "A nurse earns a salary of 92,000 dollars.\nThe printer is out of toner.", instruction
+    )
+    assert receipt.spans[0].verdict != "learn" and receipt.spans[-1].verdict == rest
+
+
 def test_a_sentence_that_mixes_topics_is_split(memory):
     receipt = memory.learn("We open at seven, and my mobile is 07700 900412.", "Never store phone numbers.")
     assert [(span.verdict, span.text[:16]) for span in receipt.spans] == [

@@ -35,6 +35,12 @@ _ON_FORM = re.compile(
 )
 _STRAY = re.compile(r"the|an?|my|y?our|his|her|their|any|of|and|or|to|not", re.I)
 _LEAD_IN = re.compile(r"(any|every)thing|stuff|things|questions?|what(ever)? (was|is) said", re.I)
+_ALL_BUT = re.compile(
+    r"\W*(?:please )?(?:learn|remember|memori[sz]e|keep|store|save|absorb|ingest|take in) "
+    r"((?:this|these|the)(?: (?:document|text|page|file|transcript|notes?))?),? (?:but|except|though|yet)\b"
+    r"(?!.*\b(?:only|just|nothing)\b)",
+    re.I | re.S,
+)
 _EVERYTHING = set(
     terms("everything anything nothing all else rest other remainder remaining whole entire thing")
 )
@@ -124,6 +130,15 @@ def assemble(instruction: str, phrases: Sequence[Phrase]) -> Plan:
         last_role = phrase.role
     if len(targets) == 1 and targets[0].rest and _OTHER.match(targets[0].rule.topic):
         targets = _other_than(instruction, targets[0])
+    # After "learn this document, but ...", a topic that is allowed by name doesn't shut out the rest.
+    whole = _ALL_BUT.match(instruction)
+    if (
+        whole
+        and targets
+        and targets[0].rule.verdict is not Verdict.LEARN
+        and not any(one.rest for one in targets)
+    ):
+        targets.append(_target(Phrase("L", whole[1], rest=True), Verdict.LEARN))
     return make_plan(targets, any(phrase.role == "F" for phrase in phrases))
 
 

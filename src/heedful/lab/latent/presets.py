@@ -24,7 +24,7 @@ def _task(generate: Callable[[Any, int], Benchmark]) -> Callable[[Any, int], Tas
 
 
 def of_reversals(run: Run) -> Study:
-    size = run.size(reversals.Size(8, 2, 4), reversals.Size(250, 8, 200), reversals.Size())
+    size = run.size(reversals.Size(8, 2, 4), reversals.Size(500, 8, 200), reversals.Size())
     training = run.size(
         _SMOKE, _small(Shape(2, 64, 192, 4, echo=2), 1600, 128), Training(Shape(), _PAPER_STEPS, 1024, 3e-5)
     )
@@ -43,12 +43,12 @@ def of_reversals(run: Run) -> Study:
 
 def of_codebooks(run: Run) -> Study:
     size = run.size(
-        codebooks.Size(8, 6, 12, 4, 2, 2), codebooks.Size(1024, 8, 32, 256, 3, 16), codebooks.Size()
+        codebooks.Size(8, 6, 12, 4, 2, 2), codebooks.Size(1600, 8, 32, 256, 3, 16), codebooks.Size()
     )
     paper = Training(Shape(), _PAPER_STEPS, 1024, 1e-3, retrieved=7)
     training = run.size(
         _SMOKE,
-        replace(_small(Shape(2, 64, 256, 2, echo=3, heading=True), 2000, 64, 6e-3), retrieved=2),
+        replace(_small(Shape(2, 64, 256, 2, echo=3, heading=True), 2400, 64, 6e-3), retrieved=2),
         paper,
     )
     conditions = {

@@ -67,16 +67,21 @@ class Real:
     """Keeps a retriever to the rules: it sees words alone, and its answer to a cue is the same for every example."""
 
     def __init__(self, factory: Factory, benchmark: Benchmark) -> None:
-        self.spell, self.episodes = benchmark.vocabulary.spell, len(benchmark.episodes)
-        self.retriever = factory([self.spell(episode.tokens) for episode in benchmark.episodes])
+        self.spell, count = benchmark.vocabulary.spell, len(benchmark.episodes)
+        # Shuffled, or a retriever's ties would favour the held-out episodes, which a generator makes first.
+        self.order = random.Random(0).sample(range(count), count)
+        self.retriever = factory([self.spell(benchmark.episodes[number].tokens) for number in self.order])
         self.found: dict[int, dict[Tokens, list[int]]] = defaultdict(dict)
 
     def __call__(self, asked: Episode | Item, own: int | None, count: int, rng: random.Random) -> list[int]:
         found = self.found[depth := max(count + 1, DEEPEST)]
         if asked.cue not in found:
-            found[asked.cue] = [int(number) for number in self.retriever(self.spell(asked.cue), depth)]
-            if any(not 0 <= number < self.episodes for number in found[asked.cue]):
-                raise InputError(f"A retriever must return episodes' numbers, from 0 to {self.episodes - 1}.")
+            places = list(self.retriever(self.spell(asked.cue), depth))
+            if any(place not in range(len(self.order)) for place in places):
+                raise InputError(
+                    f"A retriever must return places in its list, from 0 to {len(self.order) - 1}."
+                )
+            found[asked.cue] = [self.order[int(place)] for place in places]
         chosen = [number for number in found[asked.cue] if number != own][:count]
         rng.shuffle(chosen)
         return chosen
