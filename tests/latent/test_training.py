@@ -15,8 +15,10 @@ from heedful.lab.experiments.latent_impala import SMOKE
 from heedful.lab.latent import findings, reversals
 from heedful.lab.latent.impala import Impala
 from heedful.lab.latent.model import Shape
+from heedful.lab.latent.presets import STUDIES
 from heedful.lab.latent.retrieval import Real, hit, open_retrieval
 from heedful.lab.latent.supervised import Reader, Training, train
+from heedful.lab.runs import Run
 
 BENCHMARK = reversals.generate(reversals.Size(12, 2, 4), 0)
 TRAINING = Training(Shape(2, 32, 64, 2, echo=2), 6, 8, 1e-2, muon=True)
@@ -156,3 +158,11 @@ def test_an_ablations_claim_holds_only_if_there_is_a_gain_and_it_removes_most_of
     rights = {"baseline": 10, "oracle": oracle, "ablated": ablated}
     results = {name: {"latent": [1.0] * n + [0.0] * (100 - n)} for name, n in rights.items()}
     assert findings.ablation("1", "", "ablated").holds(results) == held
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_paper_presets_have_the_papers_model(name):
+    study = STUDIES[name](Run(name, "paper"))
+    assert (
+        study.training.shape == Shape(12, 1024, 2048, 16, echo=0, heading=False) and not study.training.muon
+    )

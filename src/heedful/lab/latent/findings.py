@@ -83,7 +83,8 @@ def draw(run: Run, results: Results, wanted: Sequence[Figure]) -> Tables:
     for figure in wanted:
         if results.keys() >= set(figure.conditions):
             held = figure.holds(results)
-            line = f"Figure {figure.name}. {figure.claim} {'Held' if held else 'Did not hold'} at this scale."
+            label = "Not in the paper" if figure.name == "ours" else f"Figure {figure.name}"
+            line = f"{label}. {figure.claim} {'Held' if held else 'Did not hold'} at this scale."
             series = {
                 name: {test: estimate(v) for test, v in results[name].items()} for name in figure.conditions
             }

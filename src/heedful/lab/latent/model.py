@@ -57,6 +57,8 @@ class Transformer(nn.Module):
         self.embedding = nn.Parameter(torch.randn(fold * vocabulary, shape.width) * shape.width**-0.5)
         self.echo = nn.Linear(shape.echo * shape.width, shape.width, bias=False) if shape.echo else None
         self.heading = nn.Linear(shape.width, shape.width, bias=False) if shape.heading else None
+        # Folding hides from attention which of a position's tokens repeat the episode's first, so they are marked.
+        self.repeats = nn.Linear(fold, shape.width, bias=False) if shape.heading and fold > 1 else None
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.gain = nn.Parameter(torch.ones(shape.width))
 
@@ -73,6 +75,8 @@ class Transformer(nn.Module):
             order = torch.arange(x.shape[1], device=x.device)
             first = torch.minimum((order * (tokens[..., 0] == START)).cummax(1).values + 1, order)
             x = x + 2 * self.heading(x.gather(1, first[..., None].expand_as(x)))
+            if self.repeats is not None:
+                x = x + 8 * self.repeats((tokens == tokens[..., 0].gather(1, first)[..., None]).float())
         pairs = self.shape.width // self.shape.heads // 2
         rates = 1000 ** -(torch.arange(pairs, device=x.device) / pairs)
         angles = torch.arange(x.shape[1], device=x.device)[:, None, None] * rates
