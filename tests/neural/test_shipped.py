@@ -75,6 +75,12 @@ def test_the_reader_is_given_learned_spans_alone_and_forgets_with_the_store(path
         assert not kept
 
 
+def test_a_reversed_question_is_not_answered_with_its_own_subject(path):
+    with Memory(path, reader="neural") as memory:
+        memory.learn("Daniel Reyes's mother is Marta Okafor.")
+        assert "Daniel Reyes" in memory.ask("Who is a child of Marta Okafor?").text
+
+
 def test_evicted_slots_are_written_again_from_the_store(path, monkeypatch):
     monkeypatch.setattr(slots, "CAPACITY", 8)
     with Memory(path, reader="neural") as memory:

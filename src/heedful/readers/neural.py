@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from heedful.readers.base import Reader, cited
 from heedful.readers.quote import QuoteReader
 from heedful.records import Evidence
+from heedful.terms import words
 
 if TYPE_CHECKING:
     from heedful.neural.network import Network
@@ -44,7 +45,8 @@ class NeuralReader(Reader):
             answer = self.network.generate(self.slots(evidence), prompt, LONGEST_REPLY)
         # Recall has judged that the evidence answers. If this small model says anything else, the span is safer.
         grounded = answer and any(answer.casefold() in cited(one).casefold() for one in evidence)
-        return answer if grounded else QuoteReader().read(question, evidence)
+        echoes = set(words(answer)) <= set(words(question))
+        return answer if grounded and not echoes else QuoteReader().read(question, evidence)
 
     def slots(self, evidence: Sequence[Evidence]) -> "Slots":
         import torch
