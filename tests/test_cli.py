@@ -100,6 +100,8 @@ def test_the_demo_shows_what_it_says_it_does():
         "don't know",
         "Sorry",
         "Marta Okafor",
+        "30 days",
+        "45 dollars",
         "400 mg",
         "fifth",
         "ground",

@@ -65,7 +65,7 @@ def demo() -> None:
         ask("Who does Daniel Reyes report to?")
         _step("The neural reader answers from latent slots, with no document in its prompt")
         with Memory(path, reader="neural") as neural:
-            ask("Who does Daniel Reyes report to?", neural)
+            ask("When are invoices due?", neural)
             ask("How much is a telephone consultation?", neural)
         _step(f"Relearn: {(instruction := 'Learn when to escalate, and the dosing.')}")
         printing.receipt(memory.relearn("calls", instruction))
