@@ -14,7 +14,7 @@ from heedful.errors import InputError, ModelError
 from heedful.neural import loading, saved
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank, Kind
-from heedful.neural.text import LONGEST_REPLY, cued
+from heedful.neural.text import LONGEST_REPLY
 from heedful.neural.writing import write
 
 LONGEST_DOCUMENT = 200_000
@@ -75,10 +75,7 @@ class NeuralMemory:
     @torch.no_grad()
     def generate(self, prompt: str) -> str:
         """A short answer to a question, or the end of a statement; in the adopted format, if there is one."""
-        self._network.tokens.short(prompt, "prompt")
-        return self._network.generate(
-            self._bank.slots, self._network.tokens.spaced(cued(prompt)), LONGEST_REPLY
-        )
+        return self._network.generate(self._bank.slots, self._network.tokens.prompt(prompt), LONGEST_REPLY)
 
     @torch.no_grad()
     def score(self, prompt: str, continuations: Iterable[str]) -> list[float]:
@@ -86,8 +83,7 @@ class NeuralMemory:
         if isinstance(continuations, str | bytes) or not isinstance(continuations, Iterable):
             raise InputError("`continuations` must be a list of texts.")
         network, slots = self._network, self._bank.slots
-        network.tokens.short(prompt, "prompt")
-        lead, slots = network.tokens.spaced(cued(prompt)), slots.where(slots.kinds < Kind.FORMAT)
+        lead, slots = network.tokens.prompt(prompt), slots.where(slots.kinds < Kind.FORMAT)
         endings = [network.tokens.short(one, "continuation") for one in continuations]
         together, scores = max(1, TOGETHER // (len(lead) + max(map(len, endings), default=0))), []
         for at in range(0, len(endings), together):

@@ -35,11 +35,6 @@ class Sentence:
 Line = list[Sentence]
 
 
-def cued(prompt: str) -> str:
-    """A question is followed by a cue to answer it; any other prompt is continued."""
-    return prompt.rstrip() + CUE if prompt.rstrip().endswith("?") else prompt
-
-
 class Tokens:
     """A tokenizer that reads special tokens in a user's text as ordinary text."""
 
@@ -65,6 +60,11 @@ class Tokens:
         if len(text) > 100 * PROMPT_TOKENS or len(tokens := self.spaced(text)) > PROMPT_TOKENS:
             raise InputError(f"The {what} is longer than {PROMPT_TOKENS} tokens.")
         return tokens
+
+    def prompt(self, text: str) -> list[int]:
+        """A question is followed by a cue to answer it; any other prompt is continued."""
+        tokens = self.short(text, "prompt")
+        return self.spaced(text.rstrip() + CUE) if text.rstrip().endswith("?") else tokens
 
     def text(self, tokens: list[int]) -> str:
         """A reply. The line break that stands between a wrapper and its answer is dropped."""

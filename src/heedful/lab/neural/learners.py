@@ -10,8 +10,6 @@ from heedful.lab.neural.losses import Replies, Tally
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank, Kind, Slots, with_format_end
 
-VARIANTS = ("gnm", "ablation", "blind", "icl")
-
 
 class Learner(Protocol):
     network: Network
