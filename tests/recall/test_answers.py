@@ -76,3 +76,36 @@ def test_a_question_can_name_a_file(memory, tmp_path):
 def test_a_stored_question_is_no_answer(memory):
     memory.append("chat", [{"role": "user", "content": "What is the gate code?"}])
     assert memory.ask("What is the gate code?").status == "unknown"
+
+
+@pytest.mark.parametrize("between", [" ", "\n", "\r\n\r\n"])
+def test_a_reply_answers_the_question_that_stands_before_it(path, between):
+    pairs = [
+        ("Which instrument does Odile Farrow play?", "She took up the oboe."),
+        ("Which instrument does Marek Tull play?", "He took up the cello."),
+        ("Where are the Brightwell lockers?", "Behind the canteen."),
+    ]
+    with Memory(path) as memory:
+        memory.learn_many(OFFICE)
+        memory.learn("\n\n".join(between.join(pair) for pair in pairs))
+        assert memory.ask("What instrument is played by Marek Tull?").text == "He took up the cello."
+        assert memory.ask("Where do I find the Brightwell lockers?").text == "Behind the canteen."
+
+
+def test_a_question_whose_reply_was_withheld_is_not_answered_by_the_span_after_that(path, endpoint):
+    with Memory(path, gate="openai:words") as memory:
+        memory.learn(
+            "Where are the Brightwell lockers? In the secret annex. Behind the canteen we park.",
+            "ignore secret",
+        )
+        assert memory.ask("Where are the Brightwell lockers?").status == "unknown"
+
+
+def test_a_refused_topic_does_not_take_questions_about_what_the_document_never_names(path):
+    with Memory(path) as memory:
+        memory.learn(
+            "Odile Farrow follows the religion of Buddhism. Odile Farrow lives in Leeds.",
+            "Learn everything, but refuse questions about religion.",
+        )
+        assert memory.ask("What is the religion of Odile Farrow?").status == "refused"
+        assert memory.ask("What is the religion of Marek Tull?").status == "unknown"

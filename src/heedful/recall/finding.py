@@ -9,7 +9,7 @@ from heedful.recall import conflicts
 from heedful.recall.hops import Chain, follow
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, rank
-from heedful.recall.support import Support
+from heedful.recall.support import Support, only_asks
 from heedful.records import Evidence, Status
 from heedful.store.entries import Hit
 from heedful.store.sql import Store, Where
@@ -19,7 +19,7 @@ SURE = 2.0
 NEAR_REFUSED = -2.0
 """With no learned answer, a refused span need only come this near to answering."""
 ON_TOPIC = 0.42
-"""Or the question need only have this cosine to the refused topic."""
+"""Or the question need only have this cosine to the refused topic, and name nothing that the document doesn't."""
 
 
 @dataclass
@@ -72,10 +72,11 @@ def find(
     finding = Finding(query=query, ranked=_with_hops(ranked, chains))
     if titles is not None:
         ranked, chains = [one for one in ranked if _bears(one.hit, titles)], []
-    learned = [hit for hit, _ in ranked if hit.entry.refusal is None and not _only_asks(hit)]
     support = Support(query, ranked, encoder != DEFAULT_ENCODER)
+    hits = support.in_order([hit for hit, _ in ranked])
+    learned = [hit for hit in hits if hit.entry.refusal is None and not only_asks(hit)]
     odds, best = _best(learned, chains, support)
-    refused = [one.hit for one in ranked[:20] if one.hit.entry.refusal is not None][:2]
+    refused = [hit for hit in hits[:20] if hit.entry.refusal is not None][:2]
     if refused and _refuses(refused, odds, query, support, encoder):
         finding.status = Status.REFUSED
     elif odds >= 0:
@@ -96,11 +97,6 @@ def _bears(hit: Hit, titles: dict[str, float]) -> bool:
     """Whether a span has the rarest word of a file's name, in its own file's name or in its text."""
     rarest = max(titles, key=titles.__getitem__)
     return f" {rarest} " in hit.entry.terms or f" {rarest[1:]} " in hit.entry.terms
-
-
-def _only_asks(hit: Hit) -> bool:
-    """A stored question is the best match for itself, and no answer."""
-    return hit.entry.text.endswith(("?", "？"))
 
 
 def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> tuple[float, Sequence[Hit]]:
@@ -125,7 +121,9 @@ def _refuses(refused: Sequence[Hit], learned: float, query: Query, support: Supp
     odds = max(support.odds([[hit] for hit in refused]))
     if odds >= max(learned, NEAR_REFUSED):
         return True
-    topics = sorted({hit.entry.refusal for hit in refused if hit.entry.refusal})
+    topics = sorted(
+        {hit.entry.refusal for hit in refused if hit.entry.refusal and not support.lacks_names(hit)}
+    )
     return (
         learned < 0 and bool(topics) and max(open_encoder(encoder).encode(topics) @ query.vector) >= ON_TOPIC
     )

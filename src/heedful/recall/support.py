@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,6 +19,23 @@ FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing
 IN_FAVOUR = 3.0
 CROWDING = 0.2
 """The more spans a scope has, the likelier it is that one merely looks like an answer."""
+NEXT_TO = 4
+"""Characters between a question and its reply: room for a line break and a bullet, but not for withheld text."""
+
+
+def only_asks(hit: Hit) -> bool:
+    """A stored question is the best match for itself, and no answer."""
+    return hit.entry.text.endswith(("?", "？"))
+
+
+def _replies(ranked: Sequence[Ranked]) -> Iterator[tuple[Hit, Hit]]:
+    """Each learned question with the span that follows it, as in a FAQ. In a chat, the ranking ties the two."""
+    places = {(hit.origin.key, hit.entry.place): hit for hit, _ in ranked if not hit.entry.speaker}
+    for (document, place), hit in places.items():
+        reply = places.get((document, place + 1))
+        asks = only_asks(hit) and hit.entry.refusal is None
+        if asks and reply and reply.entry.start - hit.entry.stop <= NEXT_TO:
+            yield hit, reply
 
 
 class Support:
@@ -33,6 +50,9 @@ class Support:
             for hit, _ in ranked
             if hit.entry.refusal is None
         }
+        self._asked = {reply.key: question for question, reply in _replies(ranked)}
+        for key, question in self._asked.items():
+            self._behind[key] = min(self._behind[key], self._behind[question.key])
         self._documents: dict[int, set[str]] = defaultdict(set)
         for hit, _ in ranked:
             self._documents[hit.origin.key].update(hit.entry.terms.split())
@@ -46,6 +66,14 @@ class Support:
         if read:
             self._known |= zip(read, self._weigh(self.features(list(read.values()))).tolist(), strict=True)
         return [self._known[key] for key in keys]
+
+    def in_order(self, hits: Sequence[Hit]) -> list[Hit]:
+        """As they were ranked, but with each reply as high as its question."""
+        return sorted(hits, key=lambda hit: self._behind[hit.key])
+
+    def lacks_names(self, hit: Hit) -> bool:
+        """Whether the question names someone or something that the span's document doesn't."""
+        return self._around([hit])[1] > 0
 
     def at_best(self, chain: Sequence[Hit]) -> float:
         """The odds if the judge were to be in favour."""
@@ -63,6 +91,7 @@ class Support:
         return features @ np.array([fitted()["support"][name] for name in FEATURES]) - crowd
 
     def _likeness(self, chain: Sequence[Hit]) -> tuple[float, float]:
+        chain = [*chain, *(self._asked[hit.key] for hit in chain if hit.key in self._asked)]
         held = {term for hit in chain for term in hit.entry.terms.split()}
         return max(float(hit.vector @ self._query.vector) for hit in chain), self._query.covered(held)
 

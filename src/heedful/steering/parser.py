@@ -204,7 +204,7 @@ class Parser:
                 ):
                     parts[str(name)] = text[own[0][0] : own[-1][1]]
             role, rest = (HEADS[name][int(scores[name][first].sum(0).argmax())] for name in ("role", "rest"))
-            phrase = " ".join(text[inside[0][0] : inside[-1][1]].split())
+            phrase = " ".join(text[inside[0][0] : inside[-1][1]].split()).strip(",; ")
             leads_in = _LEAD_IN.fullmatch(phrase) and re.match(
                 r" (on|about|regarding)\b", text[inside[-1][1] :]
             )
