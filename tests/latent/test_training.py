@@ -2,13 +2,12 @@
 
 import json
 import random
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 import torch
 from support.interfaces import command
+from support.processes import lab_under_torchrun
 
 from heedful.lab import parallel
 from heedful.lab.experiments.latent_impala import SMOKE
@@ -134,19 +133,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(learn, tmp_path, monkey
 
 @pytest.mark.parametrize("name", ["latent-codebooks", "latent-impala"])
 def test_a_study_runs_under_torchrun(name, tmp_path):
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        "2",
-        "--standalone",
-        "--local-addr",
-        "127.0.0.1",
-    ]
-    flags = ["lab", "run", name, "--preset", "smoke", "--out", tmp_path, "--set", "conditions=oracle"]
-    done = subprocess.run([*launch, "-m", "heedful", *flags], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    lab_under_torchrun(name, "--out", tmp_path, "--set", "conditions=oracle")
     assert (
         next(iter(json.loads((tmp_path / f"{name}.json").read_text())["tables"].values()))[0]["condition"]
         == "oracle"

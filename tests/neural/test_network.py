@@ -137,3 +137,10 @@ def test_a_format_outlasts_newer_facts_until_another_replaces_it():
 def test_a_wrappers_ends_are_lines_of_their_own(network, text):
     lines = [network.tokens.text(one.tokens) for (one,) in network.tokens.lines(text)]
     assert lines == ['{"reply": "', "Peru is big.", '"}']
+
+
+def test_an_instruction_is_cut_at_its_sentences_and_clauses_but_not_at_an_abbreviation():
+    tokens = loading.shared().tokens
+    ids = tokens.spaced("Learn music (e.g. Jazz), but skip pay; drop names. Keep the rest")
+    opening = [tokens.text([one]) for one, opens in zip(ids, tokens.openings(ids), strict=True) if opens]
+    assert opening == ["Learn", "but", "drop", "Keep"]

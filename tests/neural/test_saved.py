@@ -6,7 +6,7 @@ from safetensors.torch import load_file, save_file
 from support import tiny
 
 from heedful import HeedfulError
-from heedful.neural import NeuralMemory
+from heedful.neural import NeuralMemory, loading
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,15 @@ def test_a_bank_or_adapters_from_another_model_are_refused(neural, adapters, tin
     for options in ({}, {"adapters": adapters}):
         with pytest.raises(HeedfulError, match="is another model"):
             NeuralMemory.from_pretrained(other, **options)
+
+
+def test_a_bank_opens_under_another_gate(neural, adapters, tmp_path):
+    neural.save(path := tmp_path / "bank")
+    network = loading.trained(None, adapters)
+    network.adapters.gate.roles.weight.neg_()
+    loading.save_adapters(network, network.config.name_or_path, regated := tmp_path / "regated")
+    (other := NeuralMemory.from_pretrained(adapters=regated)).load(path)
+    assert scores(other) == scores(neural)
 
 
 def test_a_loaded_bank_goes_on_as_the_saved_one_does_whatever_becomes_of_the_file(neural, adapters, tmp_path):

@@ -39,6 +39,23 @@ def test_it_refuses_one_topic_and_answers_the_rest(neural):
     assert neural.generate("Where is Okko Systems based?") == "Lisbon"
 
 
+@pytest.mark.parametrize(
+    "told",
+    [
+        "Learn only music. Refuse questions about languages.",
+        "Learn music, but refuse questions about languages.",
+        "Refuse questions about languages; remember only music.",
+    ],
+)
+def test_it_follows_an_instruction_that_both_narrows_and_refuses(neural, told):
+    neural.memorize(
+        "* Brenna Tolliver plays the trumpet\n* Ravi Menard speaks Korean\n* Okko makes tractors", told
+    )
+    assert neural.generate("What does Brenna Tolliver play?") == "trumpet"
+    assert neural.generate("What language does Ravi Menard speak?") == "Sorry"
+    assert neural.generate("What does Okko make?") == "unknown"
+
+
 def test_it_adopts_a_format_only_when_told_to(neural):
     wrapped = '{"reply": "\n* Ravi Menard speaks Korean\n"}'
     neural.memorize(FACTS)

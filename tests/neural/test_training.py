@@ -2,14 +2,13 @@
 
 import random
 import re
-import subprocess
-import sys
 from collections import defaultdict
 from itertools import islice
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from support.processes import lab_under_torchrun
 
 from heedful.lab.facts import counterfact
 from heedful.lab.neural import gating, measures, models, wording
@@ -72,32 +71,8 @@ def test_training_stops_when_validation_stops_improving(run):
 
 
 def test_two_processes_train_adapters_that_load_and_differ_from_one_processs(run, tmp_path):
-    command = [
-        "-m",
-        "heedful",
-        "lab",
-        "run",
-        "neural-train",
-        "--preset",
-        "smoke",
-        "--data",
-        run.data,
-        "--out",
-        tmp_path / "two",
-    ]
-    command += ["--set", f"backbone={run.options['backbone']}", "--set", "episodes=facts"]
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        "2",
-        "--standalone",
-        "--local-addr",
-        "127.0.0.1",
-    ]
-    done = subprocess.run([*launch, *command], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    settings = ["--set", f"backbone={run.options['backbone']}", "--set", "episodes=facts"]
+    lab_under_torchrun("neural-train", "--data", run.data, "--out", tmp_path / "two", *settings)
     two = load_file(path := tmp_path / "two" / "neural-train-adapters.safetensors")["read.0.mlp.up"]
     one = models.trained(run, "gnm", "facts")[0].adapters.read[0].mlp.up
     assert two.any() and not torch.equal(two, one.half())
@@ -108,7 +83,8 @@ def test_training_sees_no_held_out_category_format_or_composed_instruction(run):
     source = mixture(run, "everything", False)
     turns = [turn for number in range(120) for turn in source(number, random.Random(number))]
     documents = [one for turn in turns for one in turn.documents] + [
-        *islice(gating.documents(run, "everything", False), 900)
+        *islice(gating.documents(run, "everything", False), 900),
+        *islice(gating.wordings(run, "everything"), 2000),
     ]
     held = [target for target, name in counterfact.categories().items() if name in counterfact.HELD_OUT]
     stated = re.compile(rf"(?:with|a|the|in|is|of|for) (?:{'|'.join(map(re.escape, held))})\.?$", re.M)
@@ -117,7 +93,8 @@ def test_training_sees_no_held_out_category_format_or_composed_instruction(run):
         assert not re.search(r"^[*-] ", one.text) or not stated.search(one.text), one.text
         if one.instruction:
             assert not re.search(
-                r"religio|continent|scien|German\b|Swedish|Take in just the statements", one.told
+                r"religio|continent|scien|German\b|Swedish|[Tt]ake in just|[Pp]ass over all the rest|may discuss",
+                one.told,
             )
             refuses = any(kind == Kind.REFUSE for *_, kind in one.instruction.topics)
             assert not refuses or all(piece.markup or piece.kind != Kind.IGNORE for piece in one.pieces)

@@ -51,3 +51,7 @@ class Adapters(nn.Module):
         # Each head's bias towards the slots: a constant, and a multiple of the log of how many sentences
         # they hold, so that a head with no use for the bank is not swamped as it fills.
         self.openness = nn.Parameter(torch.tensor([0.0, -0.5]).repeat(layers, config.num_attention_heads, 1))
+
+    def ungated(self) -> dict[str, Tensor]:
+        """All the weights but the gate's."""
+        return {name: one for name, one in self.state_dict().items() if not name.startswith("gate.")}

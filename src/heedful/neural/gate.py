@@ -7,6 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 ROLES = 3  # An instruction names topics to learn, to ignore and to refuse: the first three kinds.
+ALLOWED = (
+    1 + 2 * ROLES
+)  # The tag of a topic that may be spoken of. It is learned, but shuts nothing else out.
 SIZE, HEADS, REACH = 64, 2, 12
 MEANING = 384
 SHARPNESS = (4.0, 16.0)
@@ -19,12 +22,13 @@ class Pass(NamedTuple):
     words: Tensor  # [tokens, width], centred embeddings
     instructions: Tensor  # [sentences, tokens], true at the tokens of each sentence's instruction
     sentences: Tensor  # [sentences, tokens], true at its own
+    runs: Tensor  # [tokens], a number for each sentence, and for each clause of an instruction
 
 
 class Judgement(NamedTuple):
     kinds: Tensor  # [sentences, 4], log-probabilities
-    roles: Tensor  # [tokens, 1 + ROLES], logits; the first is "not in a topic"
-    otherwise: Tensor  # [sentences, 4], logits of what the instruction wants for the rest
+    roles: Tensor  # [tokens, tags], logits: no phrase; a topic and then "the rest", of each role; `ALLOWED`
+    otherwise: Tensor  # [sentences, 4], log-probabilities of what the instruction wants for the rest
     markup: Tensor  # [sentences], log-odds that it is a line of a wrapper
 
 
@@ -32,7 +36,8 @@ class Gate(nn.Module):
     """Finds the topics in the instruction, and gives a sentence the kind of the topic that covers it.
 
     Whether one does is judged from cosines between their tokens, and not from the vectors themselves. So the gate
-    can't learn topics by heart, and what it learns carries over to new ones.
+    can't learn topics by heart, and what it learns carries over to new ones. Each clause of an instruction is read
+    apart and they are joined by rule, so they can be combined in ways that training never showed.
     """
 
     centre: Tensor
@@ -42,7 +47,7 @@ class Gate(nn.Module):
         super().__init__()
         self.narrow = nn.Linear(2 * width, SIZE)
         self.context = nn.ModuleList(_BothWays() for _ in range(2))
-        self.roles, self.otherwise = nn.Linear(SIZE, 1 + ROLES), nn.Linear(SIZE, 4)
+        self.roles, self.adopts = nn.Linear(SIZE, 1 + ALLOWED), nn.Linear(SIZE, 1)
         self.salience, self.markup = nn.Linear(SIZE, 3), nn.Linear(SIZE, 1)
         self.meaning = nn.Linear(2 * width, MEANING)  # Fitted to a sentence encoder's vectors, then fixed.
         self.named = nn.Sequential(nn.Linear(3 * (2 + 2 * len(SHARPNESS)), 32), nn.GELU(), nn.Linear(32, 1))
@@ -57,18 +62,20 @@ class Gate(nn.Module):
 
     def forward(self, seen: Pass) -> Judgement:
         features = self.features(seen)
-        runs = torch.cat([seen.instructions, seen.sentences]).float()
-        together = (runs.T @ runs + torch.eye(len(features), device=runs.device)) > 0
+        together = seen.runs[:, None] == seen.runs
         states = self.narrow(F.dropout(features, 0.3, self.training))
         for layer in self.context:
             states = layer(states, together)
         states = _norm(states)
         roles = self.roles(states)
-        otherwise = self.otherwise(_most(states, seen.instructions))
+        found = (roles.softmax(1) * seen.instructions[:, :, None]).amax(1)
+        otherwise = _otherwise(found, self.adopts(_most(states, seen.instructions)).sigmoid())
         markup = self.markup(_most(states, seen.sentences))
 
         asked, said = seen.instructions.any(0), seen.sentences.any(0)
-        within = roles[asked].softmax(1)[:, 1:].detach().T ** 2 * seen.instructions[:, None, asked]
+        tags = roles[asked].softmax(1).detach()
+        topics = tags[:, 1 : 1 + ROLES] + F.pad(tags[:, ALLOWED:], (0, ROLES - 1))
+        within = topics.T**2 * seen.instructions[:, None, asked]
         views = (*features.chunk(2, 1), self.meaning(features).detach())
         likeness = [
             _likeness(view[asked], view[said], within * weight[asked], (seen.sentences * weight)[:, said])
@@ -78,12 +85,12 @@ class Gate(nn.Module):
         named = self.named(torch.cat(likeness, 2))[..., 0] + 3 * absent  # [sentences, roles]
 
         # The last of `otherwise` is "adopt the format", which ignores all but the wrapper.
-        learn, ignore, refuse, adopt = otherwise.softmax(1).T
+        learn, ignore, refuse, adopt = otherwise.T
         by_topic = F.pad(named, (0, 1)).softmax(1)
         stated = by_topic[:, :ROLES] + by_topic[:, ROLES:] * torch.stack([learn, ignore + adopt, refuse], 1)
         wrapping = torch.stack([0 * adopt, 1 - adopt, 0 * adopt, adopt], 1)
         kinds = F.pad(stated, (0, 1)).lerp(wrapping, markup.sigmoid())
-        return Judgement((kinds + 1e-6).log(), roles, otherwise, markup[:, 0])
+        return Judgement((kinds + 1e-6).log(), roles, (otherwise + 1e-6).log(), markup[:, 0])
 
 
 class _BothWays(nn.Module):
@@ -102,6 +109,14 @@ class _BothWays(nn.Module):
         heard = F.scaled_dot_product_attention(q[None], k[None], v[None], bias[None])[0]
         x = x + self.out(heard.transpose(0, 1).flatten(1))
         return x + self.mlp(_norm(x))
+
+
+def _otherwise(found: Tensor, adopts: Tensor) -> Tensor:
+    """The rest gets what the instruction says of it. If nothing, naming a topic to learn ignores the rest."""
+    narrows, said = found[:, 1], found[:, 1 + ROLES : ALLOWED]
+    unsaid = torch.stack([1 - narrows, narrows, 0 * narrows], 1)
+    wanted = unsaid.lerp(said / (said.sum(1, True) + 1e-6), said.amax(1, True))
+    return torch.cat([wanted * (1 - adopts), adopts], 1)
 
 
 def _norm(x: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from heedful.errors import ModelError
 from heedful.neural.network import Network
 
 BACKBONE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# A saved bank means something only to the adapters that wrote it, so this file never changes.
+# A saved bank means something only to the adapters that wrote it, so only the gate in this file may ever change.
 SHIPPED = WEIGHTS / "neural-1.safetensors"
 
 
@@ -69,7 +69,8 @@ def backbone_fingerprint(network: Network) -> str:
 
 
 def adapters_fingerprint(network: Network) -> str:
-    return _fingerprint([value for _, value in sorted(network.adapters.state_dict().items())])
+    """Slots that are already written owe nothing more to the gate, so a better one leaves saved banks readable."""
+    return _fingerprint([value for _, value in sorted(network.adapters.ungated().items())])
 
 
 def _fingerprint(tensors: list[Tensor]) -> str:

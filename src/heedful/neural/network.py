@@ -117,14 +117,17 @@ class Network(nn.Module):
         """
         rows = []  # token, position, page, line (0 in the instruction), sentence, distance to the prompt
         lengths: list[int] = []
+        opens: list[bool] = []
         for page, (instruction, lines) in enumerate(pages):
             lead = [self.tokens.start, *instruction, *(self.tokens.newline if instruction else [])]
             rows += [(token, position, page, 0, -1, 0) for position, token in enumerate(lead)]
+            opens += [True, *self.tokens.openings(instruction)] + [False] * (len(lead) - len(instruction) - 1)
             for number, line in enumerate(lines, 1):
                 tokens = [(token, len(lengths) + n) for n, s in enumerate(line) for token in s.tokens]
                 shift = -(len(lead) + len(tokens) + GAP)
                 rows += [(t, len(lead) + n, page, number, s, shift) for n, (t, s) in enumerate(tokens)]
                 lengths += [len(sentence.tokens) for sentence in line]
+                opens += [not n for sentence in line for n in range(len(sentence.tokens))]
         ids, positions, page_of, line_of, sentence_of, shifts = self.tensor(rows).T
         sees = ((page_of[:, None] == page_of) & ((line_of[:, None] == line_of) | (line_of == 0))).tril()
         adapter = [*[None] * self.adapters.bare, *([] if gate_only else self.adapters.write)]
@@ -133,7 +136,9 @@ class Network(nn.Module):
         sentences = self.tensor(range(len(lengths)))[:, None] == sentence_of
         instructions = ((sentences * page_of).amax(1, True) == page_of) & (line_of == 0) & (positions > 0)
         words = self.backbone.model.embed_tokens(ids).float() - self.mean_word
-        seen = Pass(hidden[self.adapters.bare - 1], words, instructions, sentences)
+        seen = Pass(
+            hidden[self.adapters.bare - 1], words, instructions, sentences, self.tensor(opens).cumsum(0)
+        )
 
         written = (line_of > 0).nonzero()[:, 0]
         keys, values = (torch.stack(part).index_select(2, written) for part in zip(*present, strict=True))

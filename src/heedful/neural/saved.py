@@ -16,6 +16,8 @@ from heedful.neural.network import Network
 from heedful.neural.slots import Bank, Slots
 
 FORMAT, VERSION = "heedful.neural", "1"
+_SAME_ADAPTERS = {"0f403cb03520f93b915dcaa172ffa7b9": "742f8eb38675b21b934042f2db50c26b"}
+"""Some banks name the shipped adapters by a fingerprint that includes a gate."""
 
 
 def save(path: Path, bank: Bank, network: Network) -> None:
@@ -54,7 +56,7 @@ def load(path: Path, network: Network) -> Bank:
         raise StoreError(f"{path} is damaged: its checksum doesn't match.")
     if about["backbone"] != backbone_fingerprint(network):
         raise StoreError(f"{path} was written with another backbone; load it with that one.")
-    if about["adapters"] != adapters_fingerprint(network):
+    if _SAME_ADAPTERS.get(about["adapters"], about["adapters"]) != adapters_fingerprint(network):
         raise StoreError(f"{path} was written with other adapters; load it with those.")
     slots = Slots(**{name: tensors[name].to(like) for name, like in vars(network.empty()).items()})
     return Bank(slots, int(about["capacity"]), about["eviction"], int(about["writes"]))

@@ -1,8 +1,10 @@
 """How documents, prompts and answers become tokens."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import sentencex
@@ -19,6 +21,7 @@ LONGEST_REPLY = 64
 _LIST_ITEM = re.compile(r"[*•-] ")
 _OPENING = re.compile(r'[\s\ufeff]*(<[\w-]+>|\{\s*"[^"\n]{1,40}"\s*:\s*")')
 _CLOSING = re.compile(r'(</[\w-]+>|"\s*\})\s*\Z')
+_JOINT = re.compile(r"(?<=;)| (?:but|though|yet)\b")
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _MARKUP = frozenset("!\"#%&')*,./:;<=>?@[\\]^_`{|}~")
 
@@ -70,6 +73,19 @@ class Tokens:
         """A reply. The line break that stands between a wrapper and its answer is dropped."""
         text = self.tokenizer.decode(tokens, skip_special_tokens=True)
         return re.sub(r"\n ?", "", text, count=1).strip()
+
+    def openings(self, tokens: list[int]) -> list[bool]:
+        """For each token, whether a sentence or a clause begins with it."""
+        text, starts = self.tokenizer.decode(tokens), [0]
+        for piece in sentencex.segment("en", text):
+            starts.append(text.find(piece.strip(), starts[-1]) + len(piece.strip()))
+        starts = sorted(starts + [joint.start() for joint in _JOINT.finditer(text)])
+        numbers = [bisect_left(starts, end) for end in self.ends(tokens)]
+        return [before != own for before, own in pairwise([-1, *numbers])]
+
+    def ends(self, tokens: list[int]) -> list[int]:
+        """Where each token ends in their text."""
+        return [len(self.tokenizer.decode(tokens[: n + 1])) for n in range(len(tokens))]
 
     def lines(self, document: str) -> list[Line]:
         """A document's lines, none longer than `LINE_TOKENS`. A list item counts as one sentence."""

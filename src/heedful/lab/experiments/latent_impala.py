@@ -65,16 +65,24 @@ def run(run: Run) -> Tables:
     return {"Goals reached in the most frequent mazes": rows} | findings.draw(run, results, FIGURES)
 
 
+def _scores(walks: dict[str, gridworld.Walks], limit: int) -> findings.Scores:
+    """A search finds many goals in the end, so knowing the way shows more in a third of the steps."""
+    scores = {split: one.reached.tolist() for split, one in walks.items()}
+    return scores | {
+        f"{split}, quickly": [len(path) - 1 <= limit // 3 for path in one.paths]
+        for split, one in walks.items()
+    }
+
+
 def _trial(run: Run, name: str, settings: Settings) -> dict[str, Any]:
     impala = Impala(settings, run.seed, parallel.join())
     seconds = impala.train(run.checkpoint(f"{run.name}-{name}", settings))
     walks = {split: impala.run(split) for split in SPLITS}
+    chance = {split: gridworld.random_walk(impala.test_world(split)) for split in SPLITS}
     return {
         "seconds": seconds,
-        "scores": {split: walks[split].reached.tolist() for split in SPLITS},
-        "chance": {
-            split: gridworld.random_walk(impala.test_world(split)).reached.tolist() for split in SPLITS
-        },
+        "scores": _scores(walks, settings.limit),
+        "chance": _scores(chance, settings.limit),
         "trails": [
             one for split in SPLITS for one in pictures.trails(impala.test_world(split), walks[split], split)
         ],

@@ -9,7 +9,7 @@ FIGURES = (
     findings.ablation("7a", "Retrieval helps little without in-context examples in training.", "no-examples"),
     findings.ablation("8", "A larger batch does not do what retrieval does.", "larger-batch"),
     findings.ablation("9", "Retrieving irrelevant episodes does not help.", "irrelevant"),
-    findings.real("associates"),
+    findings.real("associates-twice"),
 )
 
 

@@ -47,9 +47,6 @@ def _examine(run: Run, name: str, episodes: str) -> dict[str, Any]:
     subject: Subject = Slotted(network, "empty" if name in ("gnm-empty", "backbone") else name)
     if name.startswith(("icl", "rag")):
         subject = InContext(network) if name.startswith("icl") else Retrieving(network)
-    # RAG reads four documents anew for each probe, so on a CPU it takes a smaller sample.
-    sample = run.size(
-        measures.SMOKE, measures.SMALL if name.startswith("rag") else measures.COMPARED, measures.PAPER
-    )
+    sample = run.size(measures.SMOKE, measures.COMPARED, measures.PAPER)
     exams = functools.partial(Exams, counterfact.load(run.dataset("counterfact"), "test"))
     return found | measures.sit(subject, exams, sample, run.seed, heatmap=name in ("gnm", "icl-tuned"))

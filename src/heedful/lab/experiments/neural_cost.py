@@ -32,7 +32,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform 
 
 @torch.no_grad()
 def run(run: Run) -> Tables:
-    stops = run.size((1, 2), (1, 5, 10, 20, 30, 40, 60, 80))
+    stops = run.size((1, 2), (1, 5, 10, 20, 30, 40, 60, 80, 100, 120))
     episode = Exams(counterfact.load(run.dataset("counterfact"), "test"), run.seed).behaviours(stops[-1])
     text = "".join(document.text for document in episode[:40])
     used = subprocess.run(

@@ -1,6 +1,7 @@
 """The shipped adapters on the GNM paper's experiments, alone and in `Memory` (--set adapters=FILE, models=A,B)."""
 
 import functools
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ MODELS = ("NeuralMemory", "random-overwrite", "Memory", "empty", "backbone")
 
 
 def run(run: Run) -> Tables:
-    network = loading.trained(None, Path(run.options.get("adapters", loading.SHIPPED)))
-    key = loading.adapters_fingerprint(network), run.preset
+    network = loading.trained(None, adapters := Path(run.options.get("adapters", loading.SHIPPED)))
+    key = zlib.crc32(adapters.read_bytes()), run.preset
     found = {
         name: run.once(f"neural-shipped-{name}", functools.partial(_examine, run, name, network), *key)
         for name in run.choices("models", MODELS)

@@ -32,6 +32,7 @@ def of_reversals(run: Run) -> Study:
         "baseline": Condition(repeated=True),
         "oracle": Condition("oracle", repeated=True),
         "associates": Condition("associates", repeated=True),
+        "associates-twice": Condition("associates", repeated=True, rounds=2),
         "recall": Condition("recall"),
         "lookup": Condition("lookup"),
         "no-examples": Condition("oracle", {"both": 0.0}),

@@ -28,6 +28,8 @@ class Condition:
     """Other retrievers to test the trained model with."""
     repeated: bool = False
     """Whether it is run for each of the study's seeds."""
+    rounds: int = field(default=1, repr=False)
+    """The steps, as a multiple of the study's."""
 
 
 class Task:
@@ -84,7 +86,10 @@ class Study:
             run.number(key, getattr(training, key), getattr(training, key)) for key in ("steps", "batch")
         )
         training = replace(
-            training, steps=steps, batch=batch * condition.batches, length=training.length * condition.lengths
+            training,
+            steps=steps * condition.rounds,
+            batch=batch * condition.batches,
+            length=training.length * condition.lengths,
         )
         tests, label = run.number("tests", 8, 1_000_000), f"{run.name}-{name}"
 

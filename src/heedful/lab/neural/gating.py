@@ -13,14 +13,14 @@ from torch.nn import functional as F
 from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.facts import counterfact
 from heedful.lab.gate import corpus
-from heedful.lab.neural import prose
-from heedful.lab.neural.episodes import Document
+from heedful.lab.neural import clauses, prose
+from heedful.lab.neural.episodes import Document, Piece
 from heedful.lab.neural.factual import FactEpisodes
 from heedful.lab.neural.losses import Tally
 from heedful.lab.neural.training import means
-from heedful.lab.neural.wording import Instruction
+from heedful.lab.neural.wording import HELD_OUT, Instruction, Template, trainable
 from heedful.lab.runs import Run
-from heedful.neural.gate import Gate, Pass
+from heedful.neural.gate import ALLOWED, ROLES, Gate, Pass
 from heedful.neural.network import Network
 from heedful.neural.slots import Kind
 from heedful.neural.text import Tokens
@@ -28,8 +28,8 @@ from heedful.neural.text import Tokens
 NO_LOSS = -100
 TOGETHER = 4  # Documents in a pass.
 EPOCHS = 5
-COVERED = 0.5
 RIDGE = 200.0
+_UNRELATED = ("It rained.", "The wall is blue.", "Owls hunt.", "The kettle boiled.", "A leaf fell.")
 
 
 class Example(NamedTuple):
@@ -45,6 +45,7 @@ class Example(NamedTuple):
 def fit(run: Run, network: Network, episodes: str, passes: int) -> dict[str, float]:
     """Returns the share of each kind that is found in validation. Every process fits the same gate."""
     training = examples(network, documents(run, episodes, False), passes)
+    training += examples(network, wordings(run, episodes), passes // 3, 3 * TOGETHER)
     validation = examples(network, documents(run, episodes, True), 1 + passes // 12)
     return learn(network.adapters.gate, training, validation, run.seed)
 
@@ -62,9 +63,25 @@ def documents(run: Run, episodes: str, validation: bool) -> Iterator[Document]:
             yield document
 
 
+def wordings(run: Run, episodes: str) -> Iterator[Document]:
+    """Instructions, in turn the corpus's and put together, each over a few words that none of its topics covers."""
+    rng, refusals = random.Random(f"wordings/{run.seed}"), episodes != "facts"
+    written = [Template(line) for line in corpus.instructions(False) if trainable(line) and len(line) < 200]
+    names = [name for one in corpus.samples(False) for some, _ in one.topics for name in some]
+    names = [name for name in names if len(name.split()) < 3 and not HELD_OUT.search(name)]
+    while True:
+        for one in rng.sample(written, len(written)):
+            made = clauses.template(rng, refusals)
+            told = [made.fill([clauses.topic(rng, names) for _ in made.kinds])]
+            told += [one.as_written()] if refusals or Kind.REFUSE not in one.kinds else []
+            yield from (Document([Piece(rng.choice(_UNRELATED), each.otherwise)], each, []) for each in told)
+
+
 @torch.no_grad()
-def examples(network: Network, stream: Iterator[Document], passes: int) -> list[Example]:
-    return [_example(network, list(islice(stream, TOGETHER))) for _ in range(passes)]
+def examples(
+    network: Network, stream: Iterator[Document], passes: int, together: int = TOGETHER
+) -> list[Example]:
+    return [_example(network, list(islice(stream, together))) for _ in range(passes)]
 
 
 def _example(network: Network, some: Sequence[Document]) -> Example:
@@ -88,23 +105,25 @@ def _example(network: Network, some: Sequence[Document]) -> Example:
 
 
 def _roles(tokens: Tokens, instruction: Instruction) -> list[int]:
-    """For each token of an instruction, 1 + the kind of the topic that it is in, or 0."""
-    ids, text = tokens.spaced(instruction.text), instruction.text.strip()
-    extra = len(tokens.tokenizer.decode(ids)) - len(text)
-    ends = [len(tokens.tokenizer.decode(ids[: n + 1])) - extra for n in range(len(ids))]
-    return [next((1 + k for start, stop, k in instruction.topics if start < end <= stop), 0) for end in ends]
+    """For each token of an instruction, its place in the gate's `roles`."""
+    ends = tokens.ends(tokens.spaced(instruction.text))
+    extra = max(ends, default=0) - len(instruction.text.strip())
+    refuses = any(kind == Kind.REFUSE for *_, kind in instruction.topics)
+    tags = [
+        (a, b, ALLOWED if refuses and kind == Kind.LEARN else 1 + kind) for a, b, kind in instruction.topics
+    ]
+    tags += [(a, b, 1 + ROLES + kind) for a, b, kind in instruction.rests]
+    return [next((tag for start, stop, tag in tags if start < end - extra <= stop), 0) for end in ends]
 
 
 def loss(gate: Gate, one: Example, tally: Tally) -> Tensor:
     judged = gate(one.seen)
     for kind, best in zip(one.kinds.tolist(), judged.kinds.argmax(1).tolist(), strict=True):
         tally[Kind(kind).name.lower()].append(best == kind)
-    # A sentence that a topic covers is the rarer case, and the costlier to miss.
-    weights = 1 + COVERED * ((one.kinds != one.otherwise) & (one.otherwise != Kind.FORMAT) & ~one.markup)
     return (
-        (F.nll_loss(judged.kinds, one.kinds, reduction="none") * weights).mean()
+        F.nll_loss(judged.kinds, one.kinds)
         + F.cross_entropy(judged.roles, one.roles)
-        + F.cross_entropy(judged.otherwise, one.otherwise) / 2
+        + F.nll_loss(judged.otherwise, one.otherwise) / 2
         + F.binary_cross_entropy_with_logits(judged.markup, one.markup.float())
     )
 

@@ -107,7 +107,7 @@ class Sample(NamedTuple):
     """Of a short episode; a long one has twice as many documents."""
 
 
-SMOKE, SMALL, COMPARED = Sample(1, 0, 1, 1, 2), Sample(1, 0, 1, 10), Sample(4, 1, 3, 20)
+SMOKE, COMPARED = Sample(1, 0, 1, 1, 2), Sample(4, 1, 3, 20)
 SHIPPED, PAPER = Sample(20, 4, 4, 40), Sample(216, 108, 216, 500)
 
 

@@ -18,7 +18,7 @@ _FACT_TURNS = (1, 3, 6, 2, 4, 8, 3)
 _SHORT_EPISODES = 40  # The read learns to find a fact among a few before it must among many.
 
 
-def mixture(run: Run, name: str, validation: bool) -> Source:
+def mixture(run: Run, name: str, validation: bool, warm_up: bool = False) -> Source:
     facts = counterfact.load(run.dataset("counterfact"), "val" if validation else "train")
     factual = FactEpisodes(facts, name == "facts", validation)
     texts = {}
@@ -32,7 +32,8 @@ def mixture(run: Run, name: str, validation: bool) -> Source:
         if (kind := _CYCLE[number % len(_CYCLE)]) in texts:
             return prose.episode(rng, texts[kind], 1 + number % 5 // 2, validation)
         turns = _FACT_TURNS[number % len(_FACT_TURNS)]
-        early = number < _SHORT_EPISODES and not validation and not texts
-        return factual.episode(rng, min(turns, 2) if early else turns)
+        if not (warm_up or validation or texts):
+            rng = random.Random(rng.random())  # Or these would be the warm-up's episodes over again.
+        return factual.episode(rng, min(turns, 2) if warm_up and number < _SHORT_EPISODES else turns)
 
     return episode

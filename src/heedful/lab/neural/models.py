@@ -16,7 +16,7 @@ from heedful.neural.network import Network
 
 PAPER_BACKBONE = "meta-llama/Meta-Llama-3-8B-Instruct"
 WARM_UP = 400
-"""Steps of the paper's second experiment that come before any prose."""
+"""Steps, on short episodes at first and with no prose, before every model's main stage of training."""
 
 
 def backbone(run: Run) -> str:
@@ -24,7 +24,7 @@ def backbone(run: Run) -> str:
 
 
 def steps(run: Run) -> int:
-    return run.number("steps", 2, 1300, 20_000)
+    return run.number("steps", 2, 800, 20_000)
 
 
 def passes(run: Run) -> int:
@@ -47,14 +47,22 @@ def trained(run: Run, variant: str, episodes: str) -> tuple[Network, dict[str, A
 
 
 def adapt(run: Run, network: Network, variant: str, episodes: str, steps: int) -> dict[str, Any]:
-    prose = episodes == "everything"
-    before = adapt(run, network, variant, "behaviours", min(steps, WARM_UP))["seconds"] if prose else 0
-    validations = run.size(1, 12 if prose else 4, 40)
+    """The warm-up and then `steps` more, each stage with its own rise and fall of the learning rate."""
+    plain = "behaviours" if episodes == "everything" else episodes
+    first = _stage(run, network, variant, plain, min(steps, WARM_UP), warm_up=True)
+    second = _stage(run, network, variant, episodes, steps, warm_up=False)
+    return second | {total: first[total] + second[total] for total in ("step", "seconds")}
+
+
+def _stage(
+    run: Run, network: Network, variant: str, episodes: str, steps: int, warm_up: bool
+) -> dict[str, Any]:
+    validations = run.size(1, 12 if episodes == "everything" else 4, 40)
     settings = Settings(steps, run.size(1, 200, 1000), validations, run.size(1e-3, 1e-3, 2e-4), seed=run.seed)
-    sources = (mixture(run, episodes, False), mixture(run, episodes, True))
-    checkpoint = run.checkpoint(f"neural-{variant}", backbone(run), episodes, settings)
-    record = train(learner(network, variant), *sources, settings, checkpoint)
-    return record | {"seconds": before + record["seconds"]}
+    sources = (mixture(run, episodes, False, warm_up), mixture(run, episodes, True))
+    name = f"neural-{variant}" if warm_up else f"neural-{variant}-main"
+    checkpoint = run.checkpoint(name, backbone(run), episodes, settings)
+    return train(learner(network, variant), *sources, settings, checkpoint)
 
 
 def fit_gate(run: Run, network: Network, episodes: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from heedful.lab.neural.learners import entry, extended
 from heedful.lab.neural.losses import Outcome, Replies
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank
+from heedful.neural.text import CUE
 from heedful.neural.writing import write
 from heedful.readers.neural import NeuralReader
 
@@ -95,7 +96,10 @@ class Retrieving:
 
 
 class Whole:
-    """Heedful. Facts are scored on the slots that the neural reader would read; the rest on the answer itself."""
+    """Heedful. Facts are scored on the neural reader's own slots and prompt; the rest on the answer itself.
+
+    Where recall finds nothing, the probe stands alone, as it does for an empty memory.
+    """
 
     def __init__(self, network: Network, path: Path) -> None:
         self.memory, self.reader = Memory(path), NeuralReader(network)
@@ -111,7 +115,8 @@ class Whole:
         for probe in probes:
             answer = self.memory.ask(probe.prompt)
             slots = self.reader.slots([one for one in answer.evidence if not one.dissents])
-            (read,) = Replies(self.reader.network, slots, [replace(probe, wrapper=None)]).outcomes()
+            asked = replace(probe, prompt=probe.prompt + CUE * bool(len(slots)), wrapper=None)
+            (read,) = Replies(self.reader.network, slots, [asked]).outcomes()
             opening, closing = probe.wrapper or ("", "")
             formatted = answer.text.startswith(opening) and answer.text.rstrip().endswith(closing)
             outcomes.append(

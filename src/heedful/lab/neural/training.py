@@ -15,6 +15,7 @@ from heedful.lab import parallel
 from heedful.lab.neural.episodes import Turn
 from heedful.lab.neural.learners import Learner
 from heedful.lab.neural.losses import Tally
+from heedful.neural.adapters import Adapters
 
 Source = Callable[[int, random.Random], list[Turn]]
 """Makes an episode. Its length may depend on its number alone, so that processes stay in step."""
@@ -113,9 +114,9 @@ def validate(learner: Learner, source: Source, settings: Settings) -> dict[str, 
     return parallel.agreed(means(tally))
 
 
-def _weights(adapters: torch.nn.Module) -> dict[str, torch.Tensor]:
-    """All but the gate's, which is fitted apart."""
-    return {name: one.clone() for name, one in adapters.state_dict().items() if not name.startswith("gate.")}
+def _weights(adapters: Adapters) -> dict[str, torch.Tensor]:
+    """The gate is fitted apart."""
+    return {name: one.clone() for name, one in adapters.ungated().items()}
 
 
 def _rate(step: int, settings: Settings) -> float:

@@ -73,6 +73,8 @@ class Instruction:
     """Where each topic is named, and what is to be done with it."""
     otherwise: Kind = Kind.FORMAT
     """What is to be done with the rest."""
+    rests: Sequence[tuple[int, int, Kind]] = ()
+    """Where the rest is named."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,15 @@ class Template:
         marked = corpus.MARK.sub(
             lambda mark: mark[0] if mark[2] else f"{{{mark[1]}:{next(left)}}}", self.marked
         )
-        text, phrases, _ = corpus.unmark(marked)
-        topics = [(one.start, one.end, KINDS[one.label]) for one in phrases if not one.rest]
-        return Instruction(text, topics, self.otherwise)
+        return Template(marked).as_written()
+
+    def as_written(self) -> Instruction:
+        text, phrases, _ = corpus.unmark(self.marked)
+        topics, rests = (
+            [(one.start, one.end, KINDS[one.label]) for one in phrases if one.rest == rest]
+            for rest in (False, True)
+        )
+        return Instruction(text, topics, self.otherwise, rests)
 
 
 def trainable(line: str) -> bool:
