@@ -67,7 +67,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(run):
 
 def test_training_stops_when_validation_stops_improving(run):
     _, record = trained(run, "flat.pt", Settings(100, 1, 1, learning_rate=0.0, patience=2))
-    assert len(record["history"]) == 3 and record["step"] < 10
+    assert len(record["history"]) == 3 and record["step"] == record["history"][-1]["step"] < 100
 
 
 def test_two_processes_train_adapters_that_load_and_differ_from_one_processs(run, tmp_path):
@@ -92,10 +92,8 @@ def test_training_sees_no_held_out_category_format_or_composed_instruction(run):
         assert "<" not in "".join(one.wrapper or ())
         assert not re.search(r"^[*-] ", one.text) or not stated.search(one.text), one.text
         if one.instruction:
-            assert not re.search(
-                r"religio|continent|scien|German\b|Swedish|[Tt]ake in just|[Pp]ass over all the rest|may discuss",
-                one.told,
-            )
+            assert not re.search(r"religio|continent|scien|German\b|Swedish", one.told)
+            assert not re.search(r"take in just|pass over all the rest|may discuss", one.told, re.I)
             refuses = any(kind == Kind.REFUSE for *_, kind in one.instruction.topics)
             assert not refuses or all(piece.markup or piece.kind != Kind.IGNORE for piece in one.pieces)
     assert {"accuracy", "specificity", "selectivity", "refusal", "future", "question", "unanswerable"} == {
