@@ -45,6 +45,8 @@ def run(run: Run) -> Tables:
         "oracle": settings,
         "single-goal": replace(settings, goals=1),
         "fewer-mazes": replace(settings, mazes=run.size(2, 8, 100)),
+        "long-baseline": replace(settings, retrieved=0, steps=4 * settings.steps),
+        "long-oracle": replace(settings, steps=4 * settings.steps),
     }
     trials = {
         name: run.once(
