@@ -65,6 +65,15 @@ def test_a_bank_or_adapters_from_another_model_are_refused(neural, adapters, tin
             NeuralMemory.from_pretrained(other, **options)
 
 
+def test_adapters_that_lack_a_weight_are_refused(adapters, tmp_path):
+    with safe_open(adapters, "pt") as file:
+        about = file.metadata()
+    weights = {name: one for name, one in load_file(adapters).items() if name != "gate.adopts.bias"}
+    save_file(weights, path := tmp_path / "partial", about)
+    with pytest.raises(HeedfulError, match="doesn't hold the weights"):
+        NeuralMemory.from_pretrained(adapters=path)
+
+
 def test_a_bank_opens_under_another_gate(neural, adapters, tmp_path):
     neural.save(path := tmp_path / "bank")
     network = loading.trained(None, adapters)

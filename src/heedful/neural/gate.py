@@ -7,9 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 ROLES = 3  # An instruction names topics to learn, to ignore and to refuse: the first three kinds.
-ALLOWED = (
-    1 + 2 * ROLES
-)  # The tag of a topic that may be spoken of. It is learned, but shuts nothing else out.
+ALLOWED = 1 + 2 * ROLES
+"""The tag of a topic that may be spoken of. It is learned, but shuts nothing else out."""
 SIZE, HEADS, REACH = 64, 2, 12
 MEANING = 384
 SHARPNESS = (4.0, 16.0)

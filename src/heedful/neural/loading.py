@@ -43,7 +43,13 @@ def trained(backbone: str | None, adapters: Path) -> Network:
             f"These adapters were trained for {name}, and {backbone or 'the copy here'} is another model. "
             "Train some with `heedful lab run neural-train --set backbone=NAME`."
         )
-    network.adapters.load_state_dict(weights)
+    try:
+        network.adapters.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ModelError(
+            f"{adapters} doesn't hold the weights that this version needs. "
+            "Train them again with `heedful lab run neural-train`, in a new --out folder."
+        ) from error
     return network.requires_grad_(False)
 
 

@@ -1,6 +1,6 @@
 """Instructions put together from clauses, so that the gate meets the same verbs both allowed and forbidden.
 
-None has a phrase of the test's instructions, and none is composed: one that refuses a topic learns all the rest.
+None is an instruction of the test's, and none is composed: one that refuses a topic learns all the rest.
 """
 
 import random
