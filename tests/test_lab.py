@@ -51,6 +51,16 @@ def test_the_docs_tables_are_those_of_the_recorded_runs(page):
     assert report.refresh(page.read_text(), ROOT / "results") == page.read_text()
 
 
+def test_the_report_passes_over_json_that_is_no_result_and_names_a_damaged_file(tmp_path):
+    (tmp_path / "trust.json").write_bytes((ROOT / "results" / "trust.json").read_bytes())
+    (tmp_path / "recall.json").write_text('{"ranking": {}}')
+    (tmp_path / "list.json").write_text("[1]")
+    assert re.findall("<h2>(.*?)</h2>", report.html_page(tmp_path)) == ["trust"]
+    (tmp_path / "cut.json").write_text('{"name": ')
+    code, _, err = command("lab", "report", "--out", tmp_path)
+    assert code and "cut.json can't be read" in err
+
+
 def test_an_interval_is_wilsons():
     assert stats.share([True] * 8 + [False] * 2) == {"value": 0.8, "low": 0.4902, "high": 0.9433, "n": 10}
 

@@ -48,18 +48,29 @@ def refresh(page: str, results: Path) -> str:
     return _BLOCK.sub(fill, page)
 
 
+def _recorded(folder: Path) -> dict[Path, dict[str, Any]]:
+    """The folder may hold other JSON too, such as fitted weights."""
+    found = {}
+    for file in sorted(folder.glob("*.json")):
+        try:
+            held = json.loads(file.read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"{file} can't be read as JSON: {error}.") from error
+        if isinstance(held, dict) and held.keys() >= {"name", "command", "hardware", "tables"}:
+            found[file] = held
+    return found
+
+
 def html_page(results: Path) -> str:
     """Every result in a folder, with its plots inlined."""
-    files = sorted(results.glob("*.json"))
-    if not files:
+    if not (recorded := _recorded(results)):
         raise InputError(f"There are no results in {results}; run an experiment first.")
     parts = [
         "<!doctype html><html lang=en><meta charset=utf-8><title>Heedful lab</title>"
         "<style>body{font:16px system-ui;max-width:70em;margin:auto}img{max-width:100%}"
         "td,th{padding:.2em .8em;text-align:left}</style><h1>Heedful lab</h1>"
     ]
-    for file in files:
-        result = json.loads(file.read_text("utf-8"))
+    for file, result in recorded.items():
         parts.append(f"<h2>{html.escape(result['name'])}</h2>")
         parts.append(f"<p><code>{html.escape(result['command'])}</code> on {html.escape(result['hardware'])}")
         for title, rows in result["tables"].items():
