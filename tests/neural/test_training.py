@@ -28,7 +28,7 @@ def run(tiny_backbone, invented_data, tmp_path):
 
 
 def trained(run, checkpoint, settings, source=None):
-    network, episodes = models.untrained(run), mixture(run, "behaviours", False)
+    network, episodes = models.untrained(run), mixture(run, "behaviours", False, warm_up=True)
     record = train(learner(network, "gnm"), source or episodes, episodes, settings, run.out / checkpoint)
     return network.adapters.read.state_dict(), record
 
@@ -48,7 +48,11 @@ def test_the_probes_gradient_reaches_the_write_unless_it_is_ablated(run, variant
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one_does(run):
-    settings, episodes, asked = Settings(8, 4, 1, checkpoint_every=1), mixture(run, "behaviours", False), []
+    settings, episodes, asked = (
+        Settings(8, 4, 1, checkpoint_every=1),
+        mixture(run, "behaviours", False, warm_up=True),
+        [],
+    )
 
     def interrupted(number, rng):
         asked.append(number)
@@ -67,7 +71,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(run):
 
 def test_training_stops_when_validation_stops_improving(run):
     _, record = trained(run, "flat.pt", Settings(100, 1, 1, learning_rate=0.0, patience=2))
-    assert len(record["history"]) == 3 and record["step"] == record["history"][-1]["step"] < 100
+    assert len(record["history"]) == 3 and record["step"] < 10
 
 
 def test_two_processes_train_adapters_that_load_and_differ_from_one_processs(run, tmp_path):

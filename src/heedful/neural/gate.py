@@ -67,14 +67,14 @@ class Gate(nn.Module):
             states = layer(states, together)
         states = _norm(states)
         roles = self.roles(states)
-        found = (roles.softmax(1) * seen.instructions[:, :, None]).amax(1)
+        tags = roles.softmax(1)
+        found = (tags * seen.instructions[:, :, None]).amax(1)
         otherwise = _otherwise(found, self.adopts(_most(states, seen.instructions)).sigmoid())
         markup = self.markup(_most(states, seen.sentences))
 
         asked, said = seen.instructions.any(0), seen.sentences.any(0)
-        tags = roles[asked].softmax(1).detach()
         topics = tags[:, 1 : 1 + ROLES] + F.pad(tags[:, ALLOWED:], (0, ROLES - 1))
-        within = topics.T**2 * seen.instructions[:, None, asked]
+        within = topics[asked].detach().T ** 2 * seen.instructions[:, None, asked]
         views = (*features.chunk(2, 1), self.meaning(features).detach())
         likeness = [
             _likeness(view[asked], view[said], within * weight[asked], (seen.sentences * weight)[:, said])

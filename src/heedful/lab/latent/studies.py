@@ -28,7 +28,7 @@ class Condition:
     """Other retrievers to test the trained model with."""
     repeated: bool = False
     """Whether it is run for each of the study's seeds."""
-    rounds: int = field(default=1, repr=False)
+    rounds: int = 1
     """The steps, as a multiple of the study's."""
 
 
