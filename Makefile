@@ -18,8 +18,8 @@ lint: $(VENV)/.dev
 
 # About an hour on one core. DATA is the folder of data sets that docs/lab.md describes.
 weights: $(VENV)/.dev
-	$(BIN)/heedful lab run gate-train --data $(DATA) --out src/heedful/weights
-	mv src/heedful/weights/gate-train.json results/
+	$(BIN)/heedful lab run gate-train --data $(DATA) --out src/heedful/models/weights
+	mv src/heedful/models/weights/gate-train.json results/
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

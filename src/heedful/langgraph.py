@@ -6,10 +6,10 @@ Each takes a `Memory`, or a function from the run's config to one, so that every
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from heedful import agent
 from heedful.errors import InputError, require
 from heedful.memory import Memory
 from heedful.records import plain
+from heedful.serve import agent
 
 require("langgraph.graph", "langgraph")
 

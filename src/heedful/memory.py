@@ -7,18 +7,17 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from heedful import checks, exports
-from heedful.encoder import DEFAULT_ENCODER
 from heedful.errors import InputError, NotFoundError, StoreError
+from heedful.learn.writing import Writer
+from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.online import sources
-from heedful.readers import open_reader
+from heedful.readers import formats, open_reader
 from heedful.recall import conflicts
 from heedful.recall.finding import Finding, find
 from heedful.records import Answer, Document, Listing, Recall, Receipt, Status, Verdict
-from heedful.steering import formats
 from heedful.steering.gate import open_gate
-from heedful.store import open_store
-from heedful.writing import Writer
+from heedful.store import exports, open_store
+from heedful.text import checks
 
 WITHOUT_ANSWER = {
     Status.UNKNOWN: "I don't know.",

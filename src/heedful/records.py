@@ -9,6 +9,8 @@ from typing import Any
 
 PLACEHOLDER = "\u2588"
 """Stands for each erased character."""
+SLOT = "{answer}"
+"""Where the answer goes in a format."""
 
 
 class Verdict(StrEnum):

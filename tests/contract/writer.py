@@ -7,7 +7,8 @@ import sys
 
 import numpy as np
 
-from heedful import Memory, writing
+from heedful import Memory
+from heedful.learn import writing
 
 
 class Encoder:

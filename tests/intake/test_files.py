@@ -15,7 +15,7 @@ W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 def spans(data, name=None):
     content = intake.from_bytes(data if isinstance(data, bytes) else data.encode(), name)
-    return [" ".join(content.text[piece.start : piece.end].split()) for piece in content.pieces]
+    return [" ".join(content.text[span.start : span.end].split()) for span in content.spans]
 
 
 def pdf(*pages, **options):
@@ -66,7 +66,7 @@ def test_a_chat_log_keeps_who_spoke():
     ]
     for text in (json.dumps({"messages": turns}), "\n".join(map(json.dumps, turns))):
         content = intake.from_bytes(text.encode(), "chat.json")
-        speakers = [content.text[slice(*piece.speaker)] for piece in content.pieces if piece.speaker]
+        speakers = [content.text[slice(*span.speaker)] for span in content.spans if span.speaker]
         assert (set(speakers[:-1]), speakers[-1]) == ({"user"}, "assistant")
 
 

@@ -6,7 +6,7 @@ from heedful import intake
 
 
 def spans(text):
-    return [" ".join(text[piece.start : piece.end].split()) for piece in intake.from_text(text).pieces]
+    return [" ".join(text[span.start : span.end].split()) for span in intake.from_text(text).spans]
 
 
 @pytest.mark.parametrize(
@@ -29,8 +29,8 @@ def test_hard_wrapped_lines_are_one_sentence_and_list_items_are_not(end):
 
 def test_a_span_keeps_its_headings_and_speaker():
     text = "# Calls\n\n## Monday\n\nNurse: Rest today. Drink water.\nCaller: I will.\nNurse: Good."
-    piece = intake.from_text(text).pieces[3]
-    assert [text[a:b] for a, b in (*piece.headings, piece.speaker, (piece.start, piece.end))] == [
+    span = intake.from_text(text).spans[3]
+    assert [text[a:b] for a, b in (*span.headings, span.speaker, (span.start, span.end))] == [
         *("Calls", "Monday", "Nurse", "Drink water.")
     ]
 
@@ -52,11 +52,11 @@ def test_a_text_that_looks_like_a_files_name_gets_a_warning():
 )
 def test_spans_are_in_order_and_leave_no_word_out(parts):
     text = "".join(parts) + "qz"
-    pieces = intake.from_text(text).pieces
-    offsets = [offset for piece in pieces for offset in (piece.start, piece.end)]
+    spans = intake.from_text(text).spans
+    offsets = [offset for span in spans for offset in (span.start, span.end)]
     assert offsets == sorted(offsets)
-    labels = [at for piece in pieces for at in (*piece.columns, *filter(None, [piece.speaker]))]
+    labels = [at for span in spans for at in (*span.columns, *filter(None, [span.speaker]))]
     covered = {
-        n for a, b in labels + [at for p in pieces for at in intake.clauses(text, p)] for n in range(a, b)
+        n for a, b in labels + [at for p in spans for at in intake.clauses(text, p)] for n in range(a, b)
     }
     assert {n for n, character in enumerate(text) if character == "q"} <= covered

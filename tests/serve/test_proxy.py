@@ -86,14 +86,14 @@ def test_a_refused_question_never_goes_upstream(connect, endpoint, stream):
 
 @pytest.mark.parametrize("finish", ["stop", None])
 def test_the_adopted_format_is_applied_whole_or_streamed(connect, endpoint, owner, finish):
-    client, pieces = (
+    client, spans = (
         connect(upstream=endpoint.url),
         [chunk({"content": 'It is "44'}), chunk({"content": '\u202871"'}, finish)],
     )
-    endpoint.replies.append(pieces)
+    endpoint.replies.append(spans)
     assert say(client, stream=True) == (text := 'It is "44\u202871"')
     owner.learn('{"reply": "Hi."}', "adopt")
-    endpoint.replies += [text, pieces, "{}"]
+    endpoint.replies += [text, spans, "{}"]
     assert json.loads(say(client)) == json.loads(say(client, stream=True)) == {"reply": text}
     assert say(client, response_format={"type": "json_object"}) == "{}"
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from support.interfaces import stored_bytes
 
-from heedful import HeedfulError, Memory, hub
-from heedful.encoder import DEFAULT_ENCODER
+from heedful import HeedfulError, Memory
+from heedful.models import hub
+from heedful.models.encoder import DEFAULT_ENCODER
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 

@@ -9,7 +9,7 @@ from heedful.cli import options, printing
 from heedful.errors import InputError, require
 
 if TYPE_CHECKING:
-    from heedful.forecasts import Combination, Table
+    from heedful.online.forecasts import Combination, Table
 
 
 @click.command()
@@ -30,9 +30,8 @@ def experts(file: BinaryIO, outcome: str, learning_rate: float, plot: Path | Non
     \b
     heedful experts forecasts.csv --outcome rained --plot weights.png
     """
-    from heedful import forecasts
     from heedful.intake.limits import MAX_TEXT, too_large
-    from heedful.online import checks
+    from heedful.online import checks, forecasts
     from heedful.online.experts import HIGHEST_RATE
 
     if len(data := file.read(MAX_TEXT + 1)) > MAX_TEXT:

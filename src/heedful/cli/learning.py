@@ -40,7 +40,8 @@ def learn(paths: tuple[str, ...], dry_run: bool, as_json: bool, **given: Any) ->
     heedful learn contracts/ -i "Only governing law and termination" --dry-run
     echo "The spare key is with Dana." | heedful learn - --source notes
     """
-    from heedful import checks, intake
+    from heedful import intake
+    from heedful.text import checks
 
     keywords = {
         name: given.pop(name) for name in ("instruction", "id", "source", "at", "metadata", "archive")

@@ -83,7 +83,7 @@ def mcp(instruction: str | None, **given: Any) -> None:
     heedful mcp --scope me -i "Learn my preferences. Never store passwords."
     """
     require("mcp.server", "mcp")
-    from heedful.agent import check_standing
+    from heedful.serve.agent import check_standing
     from heedful.serve.mcp import make_server
 
     with options.open_memory(**given) as memory:

@@ -2,7 +2,7 @@
 
 from heedful.intake.chat import from_messages
 from heedful.intake.clausing import clauses
-from heedful.intake.content import Content, Piece, Range
+from heedful.intake.content import Block, Content, Range, SourceSpan
 from heedful.intake.files import from_bytes, from_file
 from heedful.intake.folders import walk
 from heedful.intake.limits import MAX_TEXT
@@ -10,8 +10,9 @@ from heedful.intake.text import from_text
 
 __all__ = [
     "MAX_TEXT",
+    "Block",
     "Content",
-    "Piece",
+    "SourceSpan",
     "Range",
     "clauses",
     "from_bytes",

@@ -10,7 +10,7 @@ from heedful.intake.writer import Writer, one_line
 
 
 def from_messages(messages: Sequence[Mapping[str, Any]]) -> Content:
-    """One `role: content` block a turn. A longer list only adds to the text and pieces of a shorter one."""
+    """One `role: content` block a turn. A longer list only adds to the text and spans of a shorter one."""
     if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
         raise InputError("Messages must be a list of objects, each with a role and content.")
     turns = [read_message(message, number) for number, message in enumerate(messages, 1)]

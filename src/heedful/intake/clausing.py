@@ -2,7 +2,7 @@
 
 import re
 
-from heedful.intake.content import Piece, Range
+from heedful.intake.content import Range, SourceSpan
 from heedful.intake.ranges import trim
 
 _JOINERS = "and|but|while|whereas|so|yet|although|though|however|plus|or|meanwhile"
@@ -39,13 +39,13 @@ _COMMAND = re.compile(
 )
 
 
-def clauses(text: str, piece: Piece) -> list[Range]:
-    """A piece's clauses, in order. Only punctuation and space lie between them: "and" opens its clause."""
-    if len(piece.cells) > 1:
-        return list(piece.cells)
-    if piece.kind == "heading":
-        return [(piece.start, piece.end)]
-    words = text[piece.start : piece.end]
+def clauses(text: str, span: SourceSpan) -> list[Range]:
+    """A span's clauses, in order. Only punctuation and space lie between them: "and" opens its clause."""
+    if len(span.cells) > 1:
+        return list(span.cells)
+    if span.kind == "heading":
+        return [(span.start, span.end)]
+    words = text[span.start : span.end]
     protected = {at for found in _PROTECTED.finditer(words) for at in range(found.start() + 1, found.end())}
     marks = [mark for mark in _SEPARATOR.finditer(words) if mark.start() not in protected]
     parts, start = [], 0
@@ -55,7 +55,7 @@ def clauses(text: str, piece: Piece) -> list[Range]:
             parts.append((start, mark.start()))
             start = mark.end()
     parts.append((start, len(words)))
-    return [trim(text, piece.start + left, piece.start + right) for left, right in parts]
+    return [trim(text, span.start + left, span.start + right) for left, right in parts]
 
 
 def _cuts(mark: re.Match[str], before: str, after: str) -> bool:

@@ -1,6 +1,8 @@
 """What intake hands to the rest of Heedful: a text, and where its spans are."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
 from typing import Literal
 
 Range = tuple[int, int]
@@ -8,7 +10,18 @@ Range = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Piece:
+class Block:
+    """What its author made one unit. A list includes its lead-in, and a turn its speaker."""
+
+    start: int
+    end: int
+    kind: Literal["paragraph", "heading", "list", "code", "row", "turn"] = "paragraph"
+    at: datetime | None = None
+    """A message's own date."""
+
+
+@dataclass(frozen=True)
+class SourceSpan:
     """A span that has no verdict yet.
 
     Context is held as ranges of the same text, never as copies, so erasing a character erases it
@@ -19,7 +32,7 @@ class Piece:
     end: int
     kind: Literal["sentence", "heading", "row"] = "sentence"
     block: int = 0
-    """The paragraph, list item, row or chat turn that it is in, counted from 0."""
+    """Its place in `Content.blocks`."""
     headings: tuple[Range, ...] = ()
     """The headings above it, outermost first."""
     speaker: Range | None = None
@@ -32,7 +45,21 @@ class Piece:
 @dataclass(frozen=True)
 class Content:
     text: str
-    pieces: tuple[Piece, ...]
+    spans: tuple[SourceSpan, ...]
     warnings: tuple[str, ...] = ()
     raw: str | None = None
     """A text file as it was written, where `text` is a rendering of it. Only a wrapper is read from it."""
+    blocks: tuple[Block, ...] = ()
+    """In order, and without overlaps."""
+
+    def __post_init__(self) -> None:
+        if not self.blocks:
+            groups = [list(group) for _, group in groupby(self.spans, lambda span: span.block)]
+            object.__setattr__(self, "blocks", tuple(map(_block, groups)))
+
+
+def _block(spans: list[SourceSpan]) -> Block:
+    first, end = spans[0], spans[-1].end
+    if first.speaker and 0 <= first.start - first.speaker[1] <= 4:
+        return Block(first.speaker[0], end, "turn")
+    return Block(first.start, end, "paragraph" if first.kind == "sentence" else first.kind)

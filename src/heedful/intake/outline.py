@@ -1,10 +1,10 @@
-"""Collects the pieces of a text in order, and keeps track of the headings and speaker above them."""
+"""Collects the spans of a text in order, and keeps track of the headings and speaker above them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from heedful.intake.content import Piece, Range
+from heedful.intake.content import Range, SourceSpan
 from heedful.intake.limits import MAX_LABEL, MAX_PIECE
 from heedful.intake.mail import with_senders
 from heedful.intake.ranges import fit, trim
@@ -19,14 +19,14 @@ class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
         self.speaker: Range | None = None
-        self._pieces: list[Piece] = []
+        self._pieces: list[SourceSpan] = []
         self._levels: list[int] = []
         self._headings: tuple[Range, ...] = ()
         self._block = 0
 
-    def pieces(self) -> tuple[Piece, ...]:
-        if all(piece.kind == "heading" for piece in self._pieces):  # They head nothing, so they are the text.
-            return tuple(replace(piece, kind="sentence", headings=()) for piece in self._pieces)
+    def spans(self) -> tuple[SourceSpan, ...]:
+        if all(span.kind == "heading" for span in self._pieces):  # They head nothing, so they are the text.
+            return tuple(replace(span, kind="sentence", headings=()) for span in self._pieces)
         return with_senders(self.text, self._pieces)
 
     @property
@@ -68,7 +68,7 @@ class Outline:
     def row(self, cells: Sequence[Range], names: Sequence[Range] = (), *, inside: bool = False) -> None:
         """A row of trimmed, non-empty cells, with a name for each or for none.
 
-        `inside` says that each name stands in its own cell. A row too long for one piece is cut between cells.
+        `inside` says that each name stands in its own cell. A row too long for one span is cut between cells.
         """
         first = 0
 
@@ -116,5 +116,5 @@ class Outline:
         columns: tuple[Range, ...] = (),
     ) -> None:
         self._pieces.append(
-            Piece(start, end, kind, self._block, self._headings, self.speaker, cells, columns)
+            SourceSpan(start, end, kind, self._block, self._headings, self.speaker, cells, columns)
         )

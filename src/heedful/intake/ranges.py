@@ -27,7 +27,7 @@ def line_ranges(text: str, start: int, end: int) -> Iterator[Range]:
 
 
 def fit(text: str, start: int, end: int) -> Iterator[Range]:
-    """Cut a range to the size of a piece: at clause marks, or else at spaces, or else anywhere."""
+    """Cut a range to the size of a span: at clause marks, or else at spaces, or else anywhere."""
     start, end = trim(text, start, end)
     while end - start > MAX_PIECE:
         cut = start + MAX_PIECE

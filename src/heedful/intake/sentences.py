@@ -30,7 +30,7 @@ _WORD = re.compile(r"[^\W_]")
 
 
 def sentences(text: str, start: int, end: int) -> list[Range]:
-    """The sentences of one paragraph, trimmed and no longer than a piece. Line ends count as spaces."""
+    """The sentences of one paragraph, trimmed and no longer than a span. Line ends count as spaces."""
     start, end = trim(text, start, end)
     ends = []
     if _INNER_STOP.search(text, start, end):

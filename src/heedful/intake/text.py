@@ -25,7 +25,7 @@ def from_text(text: str) -> Content:
     content = split_text(text)
     if len(text) <= 300 and _FILE_NAME.fullmatch(text.strip()):
         warning = "This text looks like a file's name, and was taken as text. To learn a file, pass a Path."
-        return Content(text, content.pieces, (warning,))
+        return Content(text, content.spans, (warning,))
     return content
 
 
@@ -38,4 +38,4 @@ def split_text(text: str) -> Content:
     if not read_wrapped(outline, start, end):
         lines = read_lines(text, 0, end)
         Prose(outline, lines, find_turns(lines)).read()
-    return Content(text, outline.pieces())
+    return Content(text, outline.spans())

@@ -75,7 +75,7 @@ def _is_passage(words: str) -> bool:
 
 
 def _tagged(outline: Outline, start: int, end: int) -> None:
-    """Short elements side by side make a row. A tag with attributes is a piece, since they hold data."""
+    """Short elements side by side make a row. A tag with attributes is a span, since they hold data."""
     text = outline.text
     cells: list[Range] = []
 

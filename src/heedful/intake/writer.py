@@ -114,7 +114,7 @@ class Writer:
                 outline.speaker = None
         if not text:
             raise InputError("There is no text in it.")
-        return Content(text, outline.pieces(), tuple(warnings), raw)
+        return Content(text, outline.spans(), tuple(warnings), raw)
 
     def _write(self, words: str, gap: str) -> Range:
         if self._chunks:

@@ -10,11 +10,12 @@ from datetime import UTC, datetime
 import numpy as np
 
 from heedful import intake
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
-from heedful.episode import Episode, Mark
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.records import Verdict
+from heedful.steering.marks import JudgedSpan
 from heedful.store import open_store
 from heedful.store.entries import entries
+from heedful.store.episode import Episode
 from heedful.store.sql import Write
 
 SPANS_A_DOCUMENT = 50
@@ -26,8 +27,8 @@ def fill(
 ) -> None:
     """`spans` in the scope, or in each of several."""
     rng, store = np.random.default_rng(seed), open_store(location)
-    pieces = [(line, piece) for line in lines for piece in intake.from_text(line).pieces]
-    sentences = list(dict.fromkeys(line[piece.start : piece.end] for line, piece in pieces))
+    spans = [(line, span) for line in lines for span in intake.from_text(line).spans]
+    sentences = list(dict.fromkeys(line[span.start : span.end] for line, span in spans))
     if missing := [sentence for sentence in sentences if sentence not in _vectors]:
         _vectors.update(zip(missing, open_encoder(DEFAULT_ENCODER).encode(missing), strict=True))
     for name in [scope] if isinstance(scope, str) else scope:
@@ -38,9 +39,9 @@ def fill(
             text, cut = "", []
             for block, sentence in enumerate(chosen):
                 said = f"{sentence} w{rng.integers(20_000)}"
-                cut.append(intake.Piece(len(text), len(text) + len(said), block=block))
+                cut.append(intake.SourceSpan(len(text), len(text) + len(said), block=block))
                 text += said + "\n\n"
-            marks = tuple(Mark(piece.start, piece.end, Verdict.LEARN) for piece in cut)
+            marks = tuple(JudgedSpan(span.start, span.end, Verdict.LEARN) for span in cut)
             episode = Episode(f"filler {first}", text, tuple(cut), marks, datetime.now(UTC))
             vectors = np.array([_vectors[sentence] for sentence in chosen])
             vectors = vectors + rng.normal(0, 0.025, vectors.shape)

@@ -8,7 +8,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, distributed
 
-from heedful import files, hub
+from heedful.models import hub
+from heedful.text import files
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from heedful.encoder import DEFAULT_ENCODER
 from heedful.errors import require
+from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.recall.query import rarity
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 
 class BM25:

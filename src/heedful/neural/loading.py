@@ -8,10 +8,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from heedful import files, hub
-from heedful.backbone import WEIGHTS
 from heedful.errors import ModelError
+from heedful.models import hub
+from heedful.models.backbone import WEIGHTS
 from heedful.neural.network import Network
+from heedful.text import files
 
 BACKBONE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # A saved bank means something only to the adapters that wrote it, so only the gate in this file may ever change.

@@ -9,13 +9,13 @@ from typing import Self
 
 import torch
 
-from heedful import checks
 from heedful.errors import InputError, ModelError
 from heedful.neural import loading, saved
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank, Kind
 from heedful.neural.text import LONGEST_REPLY
 from heedful.neural.writing import write
+from heedful.text import checks
 
 LONGEST_DOCUMENT = 200_000
 """In characters. A bank holds far less, and the rest would take minutes to write and be evicted."""

@@ -9,11 +9,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from heedful import files
 from heedful.errors import StoreError
 from heedful.neural.loading import adapters_fingerprint, backbone_fingerprint
 from heedful.neural.network import Network
 from heedful.neural.slots import Bank, Slots
+from heedful.text import files
 
 FORMAT, VERSION = "heedful.neural", "1"
 _SAME_ADAPTERS = {"0f403cb03520f93b915dcaa172ffa7b9": "742f8eb38675b21b934042f2db50c26b"}

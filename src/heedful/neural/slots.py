@@ -7,8 +7,8 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from heedful import checks
 from heedful.errors import InputError
+from heedful.text import checks
 
 EVICTIONS = ("gated", "random")
 CAPACITY = 2048

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from heedful import files
 from heedful.errors import StoreError
+from heedful.text import files
 
 FORMAT, VERSION = "heedful.online", 1
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from heedful import hub
+from heedful.models import hub
 from heedful.readers.base import Reader, cited
 from heedful.readers.quote import QuoteReader
 from heedful.records import Evidence

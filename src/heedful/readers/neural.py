@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from heedful.readers.base import Reader, cited
 from heedful.readers.quote import QuoteReader
 from heedful.records import Evidence
-from heedful.terms import words
+from heedful.text.terms import words
 
 if TYPE_CHECKING:
     from heedful.neural.network import Network

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from heedful.endpoint import Endpoint
+from heedful.models.endpoint import Endpoint
 from heedful.readers.base import Reader, cited
 from heedful.records import Evidence
 

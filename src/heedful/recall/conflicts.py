@@ -7,8 +7,8 @@ from datetime import datetime
 
 from heedful.recall.query import SALIENT, Query
 from heedful.recall.support import Support
-from heedful.store.entries import Hit
-from heedful.terms import terms
+from heedful.store.entries import FoundSpan
+from heedful.text.terms import terms
 
 _SEVERAL = re.compile(
     r"\b(also|another|too|as well|one of|among|includ\w+|(has|have|had|got|owns?|adopted|bought) (an?|two|three)"
@@ -48,7 +48,7 @@ def agree(one: str, other: str, query: Query) -> bool:
     return bool(_salient(one, query)) and not len(first - second) == len(second - first) == 1
 
 
-def rivals(best: Hit, others: Sequence[Hit], query: Query, support: Support) -> list[Hit]:
+def rivals(best: FoundSpan, others: Sequence[FoundSpan], query: Query, support: Support) -> list[FoundSpan]:
     """`best`, and the spans that answer the same question about the same thing."""
     held = set(best.entry.terms.split())
     asked = {term for term in (*query.weights, *query.titles, *query.dates) if term in held}
@@ -72,12 +72,12 @@ def rivals(best: Hit, others: Sequence[Hit], query: Query, support: Support) -> 
     return [best, *alike, *(hit for hit, odds in zip(doubtful, judged, strict=True) if odds >= 0)]
 
 
-def _overlap(one: Hit, other: Hit) -> float:
+def _overlap(one: FoundSpan, other: FoundSpan) -> float:
     first, second = set(terms(one.entry.text)), set(terms(other.entry.text))
     return len(first & second) / max(min(len(first), len(second)), 1)
 
 
-def several(hits: Sequence[Hit], query: Query) -> bool:
+def several(hits: Sequence[FoundSpan], query: Query) -> bool:
     """Whether the thing asked about can have several values at once, as children or allergies can."""
     if any(_CHANGE.search(hit.entry.text.replace("New ", "")) for hit in hits):
         return False
@@ -94,35 +94,37 @@ def several(hits: Sequence[Hit], query: Query) -> bool:
     )
 
 
-def recency(hit: Hit) -> tuple[datetime, int]:
+def recency(hit: FoundSpan) -> tuple[datetime, int]:
     return hit.origin.at or hit.origin.learned_at, hit.key
 
 
-def standing(hits: Sequence[Hit], query: Query) -> list[Hit]:
+def standing(hits: Sequence[FoundSpan], query: Query) -> list[FoundSpan]:
     """Without those that a later span of the same source and metadata contradicts."""
-    latest: dict[str, Hit] = {}
+    latest: dict[str, FoundSpan] = {}
     groups = [json.dumps([hit.origin.source, hit.origin.metadata], sort_keys=True) for hit in hits]
     for group, hit in zip(groups, hits, strict=True):
         latest[group] = max(latest.get(group, hit), hit, key=recency)
     return [h for g, h in zip(groups, hits, strict=True) if agree(h.entry.text, latest[g].entry.text, query)]
 
 
-def votes(hits: Sequence[Hit], query: Query) -> dict[str | None, Hit]:
+def votes(hits: Sequence[FoundSpan], query: Query) -> dict[str | None, FoundSpan]:
     """Each source's answer."""
-    found: dict[str | None, Hit] = {}
+    found: dict[str | None, FoundSpan] = {}
     for hit in standing(hits, query):
         found.setdefault(hit.origin.source, hit)
     return found
 
 
-def settle(hits: Sequence[Hit], query: Query, trust: Mapping[str, float]) -> tuple[list[Hit], list[Hit]]:
+def settle(
+    hits: Sequence[FoundSpan], query: Query, trust: Mapping[str, float]
+) -> tuple[list[FoundSpan], list[FoundSpan]]:
     """The spans to answer from, and those that dissent. A source with no weight has the mean."""
     if len(hits) == 1 or several(hits, query):
         return list(hits), []
     voters = votes(hits, query)
     mean = 1 / len(trust) if trust else 1
 
-    def backing(hit: Hit) -> tuple[float, tuple[datetime, int]]:
+    def backing(hit: FoundSpan) -> tuple[float, tuple[datetime, int]]:
         side = [one for one in voters.values() if agree(one.entry.text, hit.entry.text, query)]
         return round(sum(trust.get(one.origin.source or "", mean) for one in side) / mean, 9), recency(hit)
 
@@ -134,14 +136,14 @@ def settle(hits: Sequence[Hit], query: Query, trust: Mapping[str, float]) -> tup
     return [winner, *(hit for hit in kept if hit is not winner)], [h for h in hits if h not in kept + apart]
 
 
-def losses(hits: Sequence[Hit], answer: str, query: Query) -> dict[str | None, float]:
+def losses(hits: Sequence[FoundSpan], answer: str, query: Query) -> dict[str | None, float]:
     """1 for each source whose answer was wrong, and 0 for each that was right."""
     current = hits if several(hits, query) else standing(hits, query)
     right = {hit.origin.source for hit in current if _gives(hit, answer, query)}
     return {hit.origin.source: float(hit.origin.source not in right) for hit in current}
 
 
-def _gives(hit: Hit, answer: str, query: Query) -> bool:
+def _gives(hit: FoundSpan, answer: str, query: Query) -> bool:
     """Whether a span gives the answer that feedback names, be that a word or a sentence."""
     said, wanted = set(terms(hit.entry.text)), query.novel(terms(answer))
     if wanted <= {"yes", "no"} and answer.strip(" .!").lower() in ("yes", "no"):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.online import sources
 from heedful.recall import conflicts
 from heedful.recall.hops import Chain, follow
@@ -11,7 +11,7 @@ from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, rank
 from heedful.recall.support import Support, only_asks
 from heedful.records import Evidence, Status
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 from heedful.store.sql import Store, Where
 
 JUDGED = 3
@@ -28,11 +28,11 @@ class Finding:
     query: Query | None = None
     ranked: list[Ranked] = field(default_factory=list)
     """Learned spans only."""
-    answering: list[Hit] = field(default_factory=list)
+    answering: list[FoundSpan] = field(default_factory=list)
     """What an answer is made from: one span, several values, or a chain."""
-    agreeing: list[Hit] = field(default_factory=list)
-    dissenting: list[Hit] = field(default_factory=list)
-    rivals: list[Hit] = field(default_factory=list)
+    agreeing: list[FoundSpan] = field(default_factory=list)
+    dissenting: list[FoundSpan] = field(default_factory=list)
+    rivals: list[FoundSpan] = field(default_factory=list)
 
     def evidence(self, k: int | None = None) -> tuple[Evidence, ...]:
         """The best `k`; or with no `k`, those that bear on the answer."""
@@ -93,21 +93,23 @@ def find(
     return finding
 
 
-def _bears(hit: Hit, titles: dict[str, float]) -> bool:
+def _bears(hit: FoundSpan, titles: dict[str, float]) -> bool:
     """Whether a span has the rarest word of a file's name, in its own file's name or in its text."""
     rarest = max(titles, key=titles.__getitem__)
     return f" {rarest} " in hit.entry.terms or f" {rarest[1:]} " in hit.entry.terms
 
 
-def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> tuple[float, Sequence[Hit]]:
+def _best(
+    learned: Sequence[FoundSpan], chains: Sequence[Chain], support: Support
+) -> tuple[float, Sequence[FoundSpan]]:
     """The judge is most of the cost of a recall, so it reads past the first span only where that could pay."""
     if not learned:
         return -100.0, []
-    best: Sequence[Hit] = learned[:1]
+    best: Sequence[FoundSpan] = learned[:1]
     (odds,) = support.odds([best])
     if odds >= SURE:
         return odds, best
-    tried: list[Sequence[Hit]] = [[hit] for hit in learned[1:JUDGED]]
+    tried: list[Sequence[FoundSpan]] = [[hit] for hit in learned[1:JUDGED]]
     tried += [chain.hits for chain in chains if len(chain.hits) == 2 and odds < 0][:1]
     tried = [chain for chain in tried if support.at_best(chain) > max(odds, 0)]
     for chain, found in zip(tried, support.odds(tried), strict=True):
@@ -116,7 +118,9 @@ def _best(learned: Sequence[Hit], chains: Sequence[Chain], support: Support) -> 
     return odds, best
 
 
-def _refuses(refused: Sequence[Hit], learned: float, query: Query, support: Support, encoder: str) -> bool:
+def _refuses(
+    refused: Sequence[FoundSpan], learned: float, query: Query, support: Support, encoder: str
+) -> bool:
     """A refusal never takes a question that a learned span answers better."""
     odds = max(support.odds([[hit] for hit in refused]))
     if odds >= max(learned, NEAR_REFUSED):

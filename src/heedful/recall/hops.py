@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 from heedful.store.search import Search
-from heedful.terms import STOP_WORDS, terms
+from heedful.text.terms import STOP_WORDS, terms
 
 EXPANSIONS, BRANCHES, LONGEST = 7, 3, 4
 ANCHOR = 0.12
@@ -18,11 +18,11 @@ _NAME = re.compile(rf"(?<![\w'’-]){_WORD}(?:,? (?:(?:of|the|and|de|da|di|von|v
 
 
 class Chain(NamedTuple):
-    hits: tuple[Hit, ...]
+    hits: tuple[FoundSpan, ...]
     score: float
 
 
-def _bridges(hit: Hit, known: set[str]) -> list[tuple[list[str], bool]]:
+def _bridges(hit: FoundSpan, known: set[str]) -> list[tuple[list[str], bool]]:
     """The terms of each new name in a span, the last first, and whether it is written as a name."""
     text = hit.entry.text
     names = [m for m in _NAME.finditer(text) if m.start() or " " in m[0] or not hit.entry.speaker]
@@ -48,7 +48,7 @@ def _step(search: Search, query: Query, chain: Chain) -> list[Chain]:
     }
     unmet = {term: weight for term, weight in query.weights.items() if term not in said}
     ending = terms(parent.entry.text)[-1:]
-    found: dict[int, tuple[float, Hit]] = {}
+    found: dict[int, tuple[float, FoundSpan]] = {}
     for bridge, named in _bridges(parent, known):
         if (holders := min(search.counts(bridge).holding.values())) < 2:
             continue

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heedful import hub
+from heedful.models import hub
 
 if TYPE_CHECKING:
-    from heedful.backbone import Backbone
+    from heedful.models.backbone import Backbone
 
 BACKBONE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SCALE = 0.5
@@ -40,7 +40,7 @@ class Judge:
 
 @hub.once
 def open_judge() -> Judge:
-    from heedful.backbone import Backbone, part, shipped
+    from heedful.models.backbone import Backbone, part, shipped
 
     backbone = Backbone(BACKBONE, part(shipped("judge"), "delta."), "AutoModelForSequenceClassification")
     # Only the first token is classified, so the last layer's MLP need not see the others.

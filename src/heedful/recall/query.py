@@ -10,7 +10,7 @@ import numpy as np
 
 from heedful.store.entries import date_terms
 from heedful.store.search import Search
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)

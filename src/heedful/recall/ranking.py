@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.recall.query import Query
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 from heedful.store.search import Search, saturation
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 POOL = 40
 """Candidates from each of the two searches."""
@@ -43,14 +43,16 @@ _FIRST_PERSON = re.compile(r"\b(i|my|we|our|me)\b", re.I)
 
 
 class Ranked(NamedTuple):
-    hit: Hit
+    hit: FoundSpan
     score: float
 
 
 @functools.cache
 def fitted() -> dict[str, dict[str, float]]:
     """The weights of the features, here and in `support`."""
-    return json.loads((Path(__file__).parent.parent / "weights" / "recall.json").read_text("utf-8"))
+    return json.loads(
+        (Path(__file__).parent.parent / "models" / "weights" / "recall.json").read_text("utf-8")
+    )
 
 
 def rank(search: Search, query: Query, k: int) -> list[Ranked]:
@@ -61,7 +63,7 @@ def rank(search: Search, query: Query, k: int) -> list[Ranked]:
     return [Ranked(hits[row], float(scores[row])) for row in np.argsort(-scores.round(4), kind="stable")]
 
 
-def candidates(search: Search, query: Query, k: int) -> list[Hit]:
+def candidates(search: Search, query: Query, k: int) -> list[FoundSpan]:
     size = max(POOL, k)
     wanted = query.weights | query.titles | dict.fromkeys(query.dates, 0.08)
     keys = search.nearest(query.vector, size) + search.matching(wanted, query.mean_length, size)
@@ -73,7 +75,7 @@ def candidates(search: Search, query: Query, k: int) -> list[Hit]:
     return sorted({hit.key: hit for hit in hits + around}.values(), key=lambda hit: hit.key)
 
 
-def _direct(hits: Sequence[Hit], query: Query) -> np.ndarray:
+def _direct(hits: Sequence[FoundSpan], query: Query) -> np.ndarray:
     """Cosine, BM25 as a share of the question, and the share that the file's name has: (hits, 3)."""
     counts = np.array([[hit.entry.terms.count(f" {term} ") for term in query.weights] for hit in hits])
     lengths = np.array([[hit.entry.length] for hit in hits])
@@ -82,7 +84,7 @@ def _direct(hits: Sequence[Hit], query: Query) -> np.ndarray:
     return np.column_stack([(np.array([hit.vector for hit in hits]) * query.vector).sum(1), keywords, titles])
 
 
-def features(hits: Sequence[Hit], query: Query) -> np.ndarray:
+def features(hits: Sequence[FoundSpan], query: Query) -> np.ndarray:
     """(hits, FEATURES). A reply often lacks the words of the turn that it answers, so neighbours count."""
     direct = _direct(hits, query)
     lift = np.maximum(direct[:, :2].sum(1) - 0.25, 0).tolist()

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heedful.language import is_english
 from heedful.recall.judge import exhibit, open_judge
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, fitted
-from heedful.store.entries import Hit
-from heedful.terms import terms
+from heedful.store.entries import FoundSpan
+from heedful.text.language import is_english
+from heedful.text.terms import terms
 
 FEATURES = ("judge", "cosine", "coverage", "document's coverage", "names missing", "behind the best", "bias")
 
@@ -23,12 +23,12 @@ NEXT_TO = 4
 """Characters between a question and its reply: room for a line break and a bullet, but not for withheld text."""
 
 
-def only_asks(hit: Hit) -> bool:
+def only_asks(hit: FoundSpan) -> bool:
     """A stored question is the best match for itself, and no answer."""
     return hit.entry.text.endswith(("?", "？"))
 
 
-def _replies(ranked: Sequence[Ranked]) -> Iterator[tuple[Hit, Hit]]:
+def _replies(ranked: Sequence[Ranked]) -> Iterator[tuple[FoundSpan, FoundSpan]]:
     """Each learned question with the span that follows it, as in a FAQ. In a chat, the ranking ties the two."""
     places = {(hit.origin.key, hit.entry.place): hit for hit, _ in ranked if not hit.entry.speaker}
     for (document, place), hit in places.items():
@@ -58,7 +58,7 @@ class Support:
             self._documents[hit.origin.key].update(hit.entry.terms.split())
         self._known: dict[tuple[int, ...], float] = {}
 
-    def odds(self, chains: Sequence[Sequence[Hit]]) -> list[float]:
+    def odds(self, chains: Sequence[Sequence[FoundSpan]]) -> list[float]:
         keys = [tuple(hit.key for hit in chain) for chain in chains]
         fresh = {key: chain for key, chain in zip(keys, chains, strict=True) if key not in self._known}
         read = {key: chain for key, chain in fresh.items() if self._readable(chain)}
@@ -67,35 +67,35 @@ class Support:
             self._known |= zip(read, self._weigh(self.features(list(read.values()))).tolist(), strict=True)
         return [self._known[key] for key in keys]
 
-    def in_order(self, hits: Sequence[Hit]) -> list[Hit]:
+    def in_order(self, hits: Sequence[FoundSpan]) -> list[FoundSpan]:
         """As they were ranked, but with each reply as high as its question."""
         return sorted(hits, key=lambda hit: self._behind[hit.key])
 
-    def lacks_names(self, hit: Hit) -> bool:
+    def lacks_names(self, hit: FoundSpan) -> bool:
         """Whether the question names someone or something that the span's document doesn't."""
         return self._around([hit])[1] > 0
 
-    def at_best(self, chain: Sequence[Hit]) -> float:
+    def at_best(self, chain: Sequence[FoundSpan]) -> float:
         """The odds if the judge were to be in favour."""
         return float(self._weigh(np.array([IN_FAVOUR, *self._besides(chain)]))) if self._english else np.inf
 
-    def features(self, chains: Sequence[Sequence[Hit]]) -> np.ndarray:
+    def features(self, chains: Sequence[Sequence[FoundSpan]]) -> np.ndarray:
         judged = open_judge().odds([(self._query.text, self._exhibit(chain)) for chain in chains])
         return np.column_stack([judged, [self._besides(chain) for chain in chains]])
 
-    def _besides(self, chain: Sequence[Hit]) -> tuple[float, ...]:
+    def _besides(self, chain: Sequence[FoundSpan]) -> tuple[float, ...]:
         return *self._likeness(chain), *self._around(chain), self._behind.get(chain[0].key, 6), 1
 
     def _weigh(self, features: np.ndarray) -> np.ndarray:
         crowd = CROWDING * np.log(np.clip(self._query.entries, 4, 1000) / 20)
         return features @ np.array([fitted()["support"][name] for name in FEATURES]) - crowd
 
-    def _likeness(self, chain: Sequence[Hit]) -> tuple[float, float]:
+    def _likeness(self, chain: Sequence[FoundSpan]) -> tuple[float, float]:
         chain = [*chain, *(self._asked[hit.key] for hit in chain if hit.key in self._asked)]
         held = {term for hit in chain for term in hit.entry.terms.split()}
         return max(float(hit.vector @ self._query.vector) for hit in chain), self._query.covered(held)
 
-    def _around(self, chain: Sequence[Hit]) -> tuple[float, float]:
+    def _around(self, chain: Sequence[FoundSpan]) -> tuple[float, float]:
         """How much of the question the document's candidates hold, and the share that is names they lack."""
         held = {
             term for hit in chain for term in (*self._documents[hit.origin.key], *hit.entry.terms.split())
@@ -103,17 +103,17 @@ class Support:
         lacking = [name for name in self._query.names if name not in held and f"#{name}" not in held]
         return self._query.covered(held), sum(self._query.weights.get(name, 0) for name in lacking)
 
-    def _readable(self, chain: Sequence[Hit]) -> bool:
+    def _readable(self, chain: Sequence[FoundSpan]) -> bool:
         return self._english and (not self._multilingual or is_english(chain[0].entry.text))
 
-    def _by_likeness(self, chain: Sequence[Hit]) -> float:
+    def _by_likeness(self, chain: Sequence[FoundSpan]) -> float:
         """The judge reads English only. Elsewhere shared words decide, or an encoder that the user chose."""
         cosine, coverage = self._likeness(chain)
         return max(10 * (coverage - 0.35), 15 * (cosine - 0.55) if self._multilingual else -10) - (
             len(chain) > 1
         )
 
-    def _exhibit(self, chain: Sequence[Hit]) -> str:
+    def _exhibit(self, chain: Sequence[FoundSpan]) -> str:
         entry, origin = chain[0].entry, chain[0].origin
         if len(chain) > 1:
             return exhibit(" ".join(hit.entry.text for hit in chain), entry.speaker)

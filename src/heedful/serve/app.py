@@ -16,9 +16,8 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from heedful import agent
 from heedful.errors import HeedfulError, InputError, ModelError, NotFoundError
-from heedful.serve import proxy, rest
+from heedful.serve import agent, proxy, rest
 from heedful.serve.guard import Guard, failure, is_loopback
 from heedful.serve.service import Settings, open_memory
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from heedful.steering import formats
+from heedful.readers import formats
 
 MODEL = "heedful"
 EVENTS = "text/event-stream"

@@ -7,10 +7,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from heedful import agent
 from heedful.errors import HeedfulError
 from heedful.memory import Memory
 from heedful.records import plain
+from heedful.serve import agent
 
 
 def _attempt(verb: Callable[[], Any]) -> Any:

@@ -12,15 +12,14 @@ from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
-from heedful import agent
 from heedful.errors import InputError, ModelError
 from heedful.intake.chat import read_message
 from heedful.memory import WITHOUT_ANSWER
+from heedful.readers import formats
 from heedful.records import Status
-from heedful.serve import completions
+from heedful.serve import agent, completions
 from heedful.serve.guard import failure
 from heedful.serve.service import authorize, grant_of, settings_of
-from heedful.steering import formats
 
 router = APIRouter(prefix="/v1")
 Named = Annotated[str | None, Header()]

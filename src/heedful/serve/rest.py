@@ -7,10 +7,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from heedful import agent
 from heedful.errors import InputError
 from heedful.records import Answer, Listing, Recall, Receipt, plain
-from heedful.serve import bodies
+from heedful.serve import agent, bodies
 from heedful.serve.service import authorize, grant_of, open_memory, settings_of
 
 router = APIRouter(prefix="/v1/scopes")

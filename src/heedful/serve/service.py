@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from heedful import exports
 from heedful.memory import Memory
 from heedful.records import Document, Receipt
 from heedful.serve.tokens import Grant
+from heedful.store import exports
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from heedful.errors import InputError
-from heedful.language import is_english
 from heedful.steering.gate import Passage
 from heedful.steering.plan import Plan, Subject
+from heedful.text.language import is_english
 
 
 @functools.lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from heedful.steering import forms
 from heedful.steering.gate import Gate
 from heedful.steering.passages import Layout
 from heedful.steering.plan import Subject, Target
-from heedful.terms import terms, words
+from heedful.text.terms import terms, words
 
 CERTAIN = 7.0
 LEAN = {Verdict.LEARN: 0.5, Verdict.IGNORE: -0.5}
@@ -65,7 +65,7 @@ class Covering:
         chances = gate.match(subjects, layout.passages) if subjects else np.empty((0, 0))
         chances = np.clip(chances, 1e-3, 1 - 1e-3)
         self._odds = dict(zip(subjects, np.log(chances / (1 - chances)).T, strict=True))
-        self._starts = [piece.start for piece in layout.pieces]
+        self._starts = [span.start for span in layout.spans]
 
     def _subjects(self, target: Target) -> list[Subject]:
         layout, wanted = self._layout, [target.subject] if target.subject else []
@@ -112,7 +112,7 @@ class Covering:
         under = self._under(
             _sections(target.subject.phrase if target.subject else "", layout.sections, exactly=True)
         )
-        inside = under[: len(layout.pieces)]
+        inside = under[: len(layout.spans)]
         if not inside.any() or inside.all() or forms.only_forms(target.rule.topic):
             return odds
         elsewhere = odds - 1.5 * (target.rule.verdict in (Verdict.LEARN, Verdict.IGNORE))
@@ -144,8 +144,8 @@ class Covering:
     def _under(self, sections: Collection[str]) -> np.ndarray:
         layout = self._layout
         under = np.zeros(len(layout.passages), dtype=bool)
-        for row, piece in enumerate(layout.pieces if sections else ()):
-            if any(layout.words(above) in sections for above in piece.headings):
+        for row, span in enumerate(layout.spans if sections else ()):
+            if any(layout.words(above) in sections for above in span.headings):
                 under[[row, *(part for _, part in layout.parts[row])]] = True
         return under
 

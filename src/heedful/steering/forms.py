@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from heedful.intake.content import Range
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 _CONTACT = r"contact (detail|info|data)|contacts\b|ways? to (reach|contact)"
 _PERSONAL = (

@@ -3,22 +3,36 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from heedful.episode import Mark
-from heedful.records import PLACEHOLDER, STRICTNESS
+from heedful.records import PLACEHOLDER, STRICTNESS, Rule, Verdict
 
 
-def covering(marks: Sequence[Mark], offset: int) -> Mark | None:
+class JudgedSpan(NamedTuple):
+    """A verdict on a range of characters."""
+
+    start: int
+    end: int
+    verdict: Verdict
+    confidence: float = 1.0
+    rule: Rule | None = None
+    doubtful: bool = False
+    """A person should look at this one."""
+
+
+def covering(marks: Sequence[JudgedSpan], offset: int) -> JudgedSpan | None:
     at = bisect_right(marks, offset, key=lambda mark: mark.start) - 1
     return marks[at] if at >= 0 and offset < marks[at].end else None
 
 
-def overlay(text: str, below: Sequence[Mark], above: Sequence[Mark], *, stricter: bool = False) -> list[Mark]:
+def overlay(
+    text: str, below: Sequence[JudgedSpan], above: Sequence[JudgedSpan], *, stricter: bool = False
+) -> list[JudgedSpan]:
     """`above` wins wherever it has a mark, or with `stricter`, only where its verdict is stricter."""
     if not above:
         return list(below)
     cuts = sorted({offset for mark in (*below, *above) for offset in (mark.start, mark.end)})
-    runs: list[tuple[int, int, Mark]] = []
+    runs: list[tuple[int, int, JudgedSpan]] = []
     for start, end in pairwise(cuts):
         low, high = covering(below, start), covering(above, start)
         held = low and high and stricter and STRICTNESS[high.verdict] <= STRICTNESS[low.verdict]
@@ -35,12 +49,12 @@ def overlay(text: str, below: Sequence[Mark], above: Sequence[Mark], *, stricter
     return found
 
 
-def clip(marks: Iterable[Mark], start: int, end: int) -> list[Mark]:
+def clip(marks: Iterable[JudgedSpan], start: int, end: int) -> list[JudgedSpan]:
     inside = (mark for mark in marks if mark.start < end and start < mark.end)
     return [mark._replace(start=max(mark.start, start), end=min(mark.end, end)) for mark in inside]
 
 
-def redact(text: str, marks: Iterable[Mark]) -> str:
+def redact(text: str, marks: Iterable[JudgedSpan]) -> str:
     parts, done = [], 0
     for mark in marks:
         parts += [text[done : mark.start], PLACEHOLDER * (mark.end - mark.start)]

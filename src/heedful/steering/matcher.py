@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from heedful import hub
-from heedful.backbone import Backbone, mean_pool, part, shipped
+from heedful.models import hub
+from heedful.models.backbone import Backbone, mean_pool, part, shipped
 from heedful.steering.gate import Passage
 from heedful.steering.plan import Subject
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 QUICK = "sentence-transformers/all-MiniLM-L6-v2"
 CAREFUL = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"

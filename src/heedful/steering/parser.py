@@ -9,11 +9,11 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor
 
-from heedful import hub
-from heedful.backbone import Backbone, part, shipped
+from heedful.models import hub
+from heedful.models.backbone import Backbone, part, shipped
 from heedful.records import Rule, Verdict
 from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 BACKBONE = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 REACH = 64

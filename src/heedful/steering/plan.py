@@ -1,7 +1,8 @@
 """An instruction, once parsed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from heedful.errors import InputError
 from heedful.records import STRICTNESS, Rule, Verdict
@@ -13,6 +14,8 @@ class Subject:
 
     phrase: str
     examples: str = ""
+    kinds: tuple[str, ...] = ()
+    """The kinds of personal data with a fixed form that it takes in."""
 
 
 @dataclass(frozen=True)
@@ -73,3 +76,27 @@ def make_plan(targets: Sequence[Target], adopt: bool) -> Plan:
         return Plan(tuple(named), rule.verdict, rule, adopt)
     selective = not named or any(target.rule.verdict is Verdict.LEARN for target in named)
     return Plan(tuple(named), Verdict.IGNORE if selective else Verdict.LEARN, None, adopt)
+
+
+def from_json(record: Mapping[str, Any]) -> Plan:
+    """The reverse of `records.plain`. Stores hold this form, so a new field needs a default."""
+    default_rule = record["default_rule"] and _rule(record["default_rule"])
+    return Plan(
+        tuple(map(_target, record["targets"])), Verdict(record["default"]), default_rule, record["adopt"]
+    )
+
+
+def _rule(record: Mapping[str, Any]) -> Rule:
+    return Rule(Verdict(record["verdict"]), record["topic"])
+
+
+def _target(record: Mapping[str, Any]) -> Target:
+    subject = record["subject"]
+    return Target(
+        _rule(record["rule"]),
+        subject and Subject(subject["phrase"], subject["examples"], tuple(subject["kinds"])),
+        record["speaker"],
+        record["section"],
+        tuple(map(_target, record["exceptions"])),
+        record["rest"],
+    )

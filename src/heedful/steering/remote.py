@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from heedful.endpoint import Endpoint
 from heedful.errors import ModelError
+from heedful.models.endpoint import Endpoint
 from heedful.records import Rule, Verdict
 from heedful.steering.gate import Passage
 from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite

@@ -1,21 +1,20 @@
 """From how surely each rule covers each passage to one verdict for each span. Thresholds are log-odds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from heedful.episode import Mark
-from heedful.intake import Piece, Range
+from heedful.intake import Range, SourceSpan
 from heedful.records import STRICTNESS, Rule, Verdict
 from heedful.steering import forms
 from heedful.steering.coverage import CERTAIN, Covering
 from heedful.steering.gate import Gate
-from heedful.steering.marks import overlay
+from heedful.steering.marks import JudgedSpan, overlay
 from heedful.steering.passages import Layout
 from heedful.steering.plan import Plan
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 LEARN, IGNORE, REFUSE, ERASE = Verdict
 COVERS = 0.0
@@ -38,20 +37,29 @@ class Decision(NamedTuple):
     rule: Rule | None
     doubted: bool = False
 
-    def mark(self, at: Range) -> Mark:
-        return Mark(*at, self.verdict, round(1 / (1 + math.exp(-self.odds)), 3), self.rule)
+    def mark(self, at: Range) -> JudgedSpan:
+        return JudgedSpan(*at, self.verdict, round(1 / (1 + math.exp(-self.odds)), 3), self.rule, False)
 
 
 class Ruling(NamedTuple):
-    marks: list[Mark]
+    marks: list[JudgedSpan]
     unmatched: list[Rule]
-    doubts: list[Mark]
+    doubts: list[JudgedSpan]
 
 
-def rule_on(text: str, pieces: Sequence[Piece], plan: Plan, gate: Gate, standing: bool = False) -> Ruling:
+def rule_on(
+    text: str,
+    spans: Sequence[SourceSpan],
+    plan: Plan,
+    gate: Gate,
+    standing: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Ruling:
     if not plan.targets:
-        return Ruling([Mark(p.start, p.end, plan.default, 1.0, plan.default_rule) for p in pieces], [], [])
-    return _Court(Layout(text, pieces), plan, gate, standing).rule()
+        return Ruling(
+            [JudgedSpan(p.start, p.end, plan.default, 1.0, plan.default_rule) for p in spans], [], []
+        )
+    return _Court(Layout(text, spans), plan, gate, standing).rule()
 
 
 class _Court:
@@ -73,19 +81,19 @@ class _Court:
         """(row, target): a form there is not what the target means."""
 
     def rule(self) -> Ruling:
-        marks, doubts, loosest = [], [], dict[Range, Mark]()
-        for row, piece in enumerate(self.layout.pieces):
+        marks, doubts, loosest = [], [], dict[Range, JudgedSpan]()
+        for row, span in enumerate(self.layout.spans):
             own: list[tuple[Decision, Range]] = []
-            for (at, part), odds in zip(self.layout.parts[row], self._spread(row, piece), strict=True):
+            for (at, part), odds in zip(self.layout.parts[row], self._spread(row, span), strict=True):
                 decision = self._decide(odds, part)
                 if own and (own[-1][0].verdict, own[-1][0].doubted) == (decision.verdict, decision.doubted):
                     earlier, (start, _) = own.pop()
                     decision, at = max(earlier, decision, key=lambda one: one.odds), (start, at[1])
                 own.append((decision, at))
             for decision, at in own:
-                marks.append(mark := decision.mark((piece.start, piece.end) if len(own) == 1 else at))
+                marks.append(mark := decision.mark((span.start, span.end) if len(own) == 1 else at))
                 doubts += [mark] * decision.doubted
-                for label in (*piece.headings, *filter(None, [piece.speaker])):
+                for label in (*span.headings, *filter(None, [span.speaker])):
                     loosest[label] = min(
                         loosest.get(label, mark), mark, key=lambda one: STRICTNESS[one.verdict]
                     )
@@ -93,7 +101,7 @@ class _Court:
         for number, coverage in enumerate(self.coverage):
             for_good = self.verdicts[number] is ERASE and not self.targets[number].rest
             found = [
-                Mark(*at, ERASE, 1.0, self.targets[number].rule)
+                JudgedSpan(*at, ERASE, 1.0, self.targets[number].rule)
                 for at in (coverage.forms if for_good else ())
                 if not any((row, number) in self.spared for row in self.covering.rows(at))
             ]
@@ -101,7 +109,7 @@ class _Court:
             marks = overlay(self.layout.text, marks, found, stricter=True)
         return Ruling(marks, [one.rule for one in self.plan.targets if one.rule not in self.matched], doubts)
 
-    def _spread(self, row: int, piece: Piece) -> np.ndarray:
+    def _spread(self, row: int, span: SourceSpan) -> np.ndarray:
         """Each clause's odds. It shares its sentence's, unless another clause plainly accounts for them."""
         rows = [part for _, part in self.layout.parts[row]]
         whole, own = self.odds[row], self.odds[rows]
@@ -112,10 +120,10 @@ class _Court:
         claimed = (own.max(1, keepdims=True) >= COVERS) & (own < own.max(1, keepdims=True) - 1)
         apart = (own < leader - 1.5) & (leader >= DOUBT) & ((own < -0.5) | claimed)
         spread = np.where(apart, own, np.maximum(own, whole))
-        if piece.end - piece.start > LONG and not piece.cells:
+        if span.end - span.start > LONG and not span.cells:
             wanted = np.array([verdict is LEARN for verdict in self.verdicts])
             spread = np.where(wanted & ~claimed, whole, spread)
-        for number, verdict in enumerate(self.verdicts if len(piece.cells) > 1 else ()):
+        for number, verdict in enumerate(self.verdicts if len(span.cells) > 1 else ()):
             columns = np.array([self._names_column(number, part) for part in rows])
             if columns.any():
                 columns[0] |= verdict is LEARN  # The first cell says what the row is about.
@@ -189,10 +197,10 @@ class _Court:
                 return Decision(IGNORE, doubt.odds, doubt.rule, doubted=True)
         return decision
 
-    def _labels(self, loosest: dict[Range, Mark]) -> list[Mark]:
+    def _labels(self, loosest: dict[Range, JudgedSpan]) -> list[JudgedSpan]:
         """A heading goes with the loosest span under it, unless it is itself a thing to erase or refuse."""
         layout, found = self.layout, []
-        headings = {(piece.start, piece.end) for piece in layout.headings}
+        headings = {(span.start, span.end) for span in layout.headings}
         for at in headings | loosest.keys():
             row = layout.labels.get(layout.words(at))
             if row is None or self.covering.rows(at):
@@ -208,7 +216,7 @@ class _Court:
             elif rule := next(
                 (t.rule for t in self.targets if _names_people(t.rule, layout.words(at))), None
             ):
-                found.append(Mark(*at, ERASE, 1.0, rule))
+                found.append(JudgedSpan(*at, ERASE, 1.0, rule))
         return found
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heedful.episode import Episode
 from heedful.intake.content import Range
 from heedful.records import PLACEHOLDER, Evidence, Verdict
-from heedful.terms import terms, words
+from heedful.store.episode import Episode
+from heedful.text.terms import terms, words
 
 
-class Entry(NamedTuple):
+class IndexedSpan(NamedTuple):
     start: int
     stop: int
     place: int
@@ -58,10 +58,10 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Hit:
+class FoundSpan:
     key: int
     """Greater for what was learned later."""
-    entry: Entry
+    entry: IndexedSpan
     origin: Origin
     vector: np.ndarray
 
@@ -89,10 +89,10 @@ def _tidy(text: str) -> str:
     return " ".join(text.replace(PLACEHOLDER, " ").split())
 
 
-def entries(episode: Episode) -> list[Entry]:
+def entries(episode: Episode) -> list[IndexedSpan]:
     text, marks = episode.text, episode.marks
     starts, ends = [mark.start for mark in marks], [mark.end for mark in marks]
-    labelled = {above for piece in episode.pieces for above in piece.headings}
+    labelled = {above for span in episode.spans for above in span.headings}
     withheld = [mark for mark in episode.overrules if mark.verdict is not Verdict.LEARN]
     extra = _title_terms(episode.title)
     extra += date_terms(episode.at.year, episode.at.month, episode.at.day) if episode.at else []
@@ -110,31 +110,29 @@ def entries(episode: Episode) -> list[Entry]:
                     shown[offset - at[0]] = " "
         return _tidy("".join(shown))
 
-    found: list[Entry] = []
+    found: list[IndexedSpan] = []
     turns: dict[int, int] = {}
-    for piece in episode.pieces:
-        if (piece.start, piece.end) in labelled:
+    for span in episode.spans:
+        if (span.start, span.end) in labelled:
             continue
         opening = ""
-        for mark in (marks[number] for number in within(piece.start, piece.end)):
-            start, end = max(mark.start, piece.start), min(mark.end, piece.end)
+        for mark in (marks[number] for number in within(span.start, span.end)):
+            start, end = max(mark.start, span.start), min(mark.end, span.end)
             body = text[start:end]
             if mark.verdict not in (Verdict.LEARN, Verdict.REFUSE) or not words(body):
                 continue
             columns = [
-                name
-                for (a, b), name in zip(piece.cells, piece.columns, strict=False)
-                if a < end and start < b
+                name for (a, b), name in zip(span.cells, span.columns, strict=False) if a < end and start < b
             ]
-            parts = [*map(label, piece.headings[-3:]), ", ".join(map(label, columns))[:200], opening]
+            parts = [*map(label, span.headings[-3:]), ", ".join(map(label, columns))[:200], opening]
             context = " > ".join(filter(None, parts))
-            speaker = label(piece.speaker) if piece.speaker else ""
+            speaker = label(span.speaker) if span.speaker else ""
             own = terms(f"{context} {speaker} {body}")
             refusal = None if mark.verdict is Verdict.LEARN else mark.rule.topic if mark.rule else ""
-            turn = turns.setdefault(piece.block, len(turns))
+            turn = turns.setdefault(span.block, len(turns))
             joined = f" {' '.join(own + extra)} "
             found.append(
-                Entry(start, end, len(found), turn, body, context, speaker, refusal, joined, len(own))
+                IndexedSpan(start, end, len(found), turn, body, context, speaker, refusal, joined, len(own))
             )
             if refusal is None and not opening:
                 opening = _tidy(body)[:120]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from heedful.errors import StoreError
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 from heedful.store.search import Counts, saturation
 from heedful.store.sql import Connection, Store, Where, filtered
 
@@ -140,7 +140,7 @@ class IndexSearch:
     def __init__(self, store: Store, db: Connection, path: Path, scopes: Sequence[str], where: Where) -> None:
         self._store, self._db = store, db
         self._parts: list[tuple[Index, np.ndarray]] = []
-        self._hits: dict[int, Hit] = {}
+        self._hits: dict[int, FoundSpan] = {}
         self._holding = functools.cache(Index.holding)  # Each hop asks again for the question's terms.
         for scope in scopes:
             index = _cached(path, scope)
@@ -177,7 +177,7 @@ class IndexSearch:
             found.append((index.rows["key"][rows], scores[rows]))
         return _best(found, n)
 
-    def hits(self, keys: Sequence[int], reach: int = 0) -> list[Hit]:
+    def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
         if reach:
             found = self._store.hits(self._db, keys, reach)
             self._hits |= {hit.key: hit for hit in found}

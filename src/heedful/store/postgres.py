@@ -16,7 +16,7 @@ from psycopg_pool import ConnectionPool
 
 from heedful.errors import StoreError
 from heedful.store import postgres_search
-from heedful.store.entries import Entry
+from heedful.store.entries import IndexedSpan
 from heedful.store.postgres_schema import MIGRATIONS
 from heedful.store.postgres_search import PostgresSearch, index_name, totals
 from heedful.store.search import Search
@@ -197,7 +197,7 @@ class PostgresStore(Store):
         return np.array([vector.to_numpy() for vector in packed], dtype=np.float32)
 
     def _add_entries(
-        self, db: Connection, scope: str, key: int, rows: list[tuple[Entry, np.ndarray]]
+        self, db: Connection, scope: str, key: int, rows: list[tuple[IndexedSpan, np.ndarray]]
     ) -> None:
         super()._add_entries(db, scope, key, rows)
         db.execute(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from pgvector import HalfVector
 
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 from heedful.store.search import K1, B, Counts
 from heedful.store.sql import Connection, Store, Where, filtered
 
@@ -71,5 +71,5 @@ class PostgresSearch:
             found += self._db.execute(query, (*asked, *parameters, n)).fetchall()
         return [key for _, key in sorted(found)[:n]]
 
-    def hits(self, keys: Sequence[int], reach: int = 0) -> list[Hit]:
+    def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
         return self._store.hits(self._db, keys, reach)

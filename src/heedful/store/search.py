@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 
 K1, B = 1.2, 0.5
 """BM25's saturation and length weight."""
@@ -31,7 +31,7 @@ class Search(Protocol):
     def matching(self, weights: Mapping[str, float], mean_length: float, n: int) -> list[int]:
         """The entries that hold any term, by the sum of weight times `saturation`."""
 
-    def hits(self, keys: Sequence[int], reach: int = 0) -> list[Hit]:
+    def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
         """Those entries and the ones within `reach` places of them, in the order of their keys."""
 
 

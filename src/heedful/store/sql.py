@@ -12,15 +12,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from heedful.episode import Episode, from_json, to_json
 from heedful.errors import StoreError
 from heedful.online import sources
 from heedful.records import Listing
-from heedful.store.entries import Entry, Hit, Origin
+from heedful.store.entries import FoundSpan, IndexedSpan, Origin
+from heedful.store.episode import Episode, from_json, to_json
 from heedful.store.search import Search
 
 Where = Mapping[str, Any] | None
-ENTRY = ", ".join(Entry._fields)
+ENTRY = ", ".join(IndexedSpan._fields)
 
 
 class Connection(Protocol):
@@ -38,7 +38,7 @@ class Stale(Exception):  # noqa: N818
 @dataclass(frozen=True)
 class Write:
     episode: Episode
-    entries: Sequence[Entry]
+    entries: Sequence[IndexedSpan]
     vectors: np.ndarray
     replaces: int | None
     """The stamp of the version that it was made from; None if there was none."""
@@ -101,7 +101,7 @@ class Store(ABC):
         return np.frombuffer(b"".join(packed), "<f2").reshape(len(packed), -1).astype(np.float32)
 
     def _add_entries(
-        self, db: Connection, scope: str, key: int, rows: list[tuple[Entry, np.ndarray]]
+        self, db: Connection, scope: str, key: int, rows: list[tuple[IndexedSpan, np.ndarray]]
     ) -> None:
         db.executemany(
             f"INSERT INTO entries (scope, document, {ENTRY}, vector) VALUES ({', '.join('?' * 13)})",
@@ -158,7 +158,7 @@ class Store(ABC):
                 (scope, id),
             ).fetchall()
         vectors = self._unpack([row[-1] for row in rows]) if rows else ()
-        return {Entry(*row[:-1]).passage: vector for row, vector in zip(rows, vectors, strict=True)}
+        return {IndexedSpan(*row[:-1]).passage: vector for row, vector in zip(rows, vectors, strict=True)}
 
     def listings(self, scope: str, where: Where) -> list[Listing]:
         condition, parameters = filtered(scope, where)
@@ -247,9 +247,9 @@ class Store(ABC):
             yield names, latent
             self._set_latent(db, scope, latent)
 
-    def hits(self, db: Connection, keys: Sequence[int], reach: int) -> list[Hit]:
+    def hits(self, db: Connection, keys: Sequence[int], reach: int) -> list[FoundSpan]:
         """`Search.hits`, the same for every store."""
-        columns = ", ".join(f"near.{name}" for name in ("key", "document", *Entry._fields, "vector"))
+        columns = ", ".join(f"near.{name}" for name in ("key", "document", *IndexedSpan._fields, "vector"))
         rows: dict[int, Any] = {}
         for start in range(0, len(keys), 500):
             some = keys[start : start + 500]
@@ -278,7 +278,7 @@ class Store(ABC):
                 )
         vectors = self._unpack([row[-1] for row in found]) if found else ()
         return [
-            Hit(row[0], Entry(*row[2:-1]), origins[row[1]], vector)
+            FoundSpan(row[0], IndexedSpan(*row[2:-1]), origins[row[1]], vector)
             for row, vector in zip(found, vectors, strict=True)
         ]
 
@@ -330,7 +330,7 @@ class Store(ABC):
             db.execute(f"UPDATE documents SET {changes} WHERE key = ?", (*row.values(), key))
             db.execute("DELETE FROM labels WHERE document = ?", (key,))
             old = db.execute(f"SELECT key, {ENTRY} FROM entries WHERE document = ?", (key,)).fetchall()
-            if stale := [(one[0],) for one in old if fresh.pop(Entry(*one[1:]), None) is None]:
+            if stale := [(one[0],) for one in old if fresh.pop(IndexedSpan(*one[1:]), None) is None]:
                 db.executemany("DELETE FROM entries WHERE key = ?", stale)
                 db.execute("UPDATE scopes SET removals = ? WHERE name = ?", (stamp(), scope))
         if episode.metadata:

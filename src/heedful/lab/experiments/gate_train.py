@@ -9,7 +9,7 @@ MODELS = {"parser": "parsing", "matcher": "matching", "judge": "judging", "recal
 
 
 def run(run: Run) -> Tables:
-    """Writes OUT/NAME.safetensors. The shipped copies are in `heedful/weights`."""
+    """Writes OUT/NAME.safetensors. The shipped copies are in `heedful/models/weights`."""
     chosen = run.options.get("model", ",".join(MODELS)).split(",")
     if not set(chosen) <= MODELS.keys():
         raise InputError(f"model is one of {', '.join(MODELS)}.")

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from heedful import files
 from heedful.lab.latent.presets import STUDIES
 from heedful.lab.runs import Row, Run, Tables
+from heedful.text import files
 
 
 def run(run: Run) -> Tables:

@@ -16,13 +16,13 @@ import numpy as np
 import torch
 
 from heedful import Memory
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.errors import InputError
 from heedful.lab.filler import fill
 from heedful.lab.gate import corpus
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import scratch_store
 from heedful.lab.traffic import Server, Traffic, drive
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.store import open_store
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from heedful import Memory
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.peers import BM25
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import scratch_store
 from heedful.lab.stats import share
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 
 Case = dict[str, Any]
 

@@ -11,13 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from heedful import Memory
-from heedful.encoder import DEFAULT_ENCODER
 from heedful.errors import require
 from heedful.lab.experiments.locomo import sessions
 from heedful.lab.filler import fill
 from heedful.lab.peers import Mem0
 from heedful.lab.runs import Run, Tables
 from heedful.lab.scratch import scratch_store
+from heedful.models.encoder import DEFAULT_ENCODER
 
 
 def _seconds(work: Callable[..., object], *given: object) -> float:

@@ -1,8 +1,8 @@
 """The default combination of ten bookmakers' forecasts, against their plain mean."""
 
-from heedful import forecasts
 from heedful.lab.runs import Run, Tables
 from heedful.lab.stats import mean
+from heedful.online import forecasts
 from heedful.online.sources import LEARNING_RATE
 
 

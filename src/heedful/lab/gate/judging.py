@@ -11,12 +11,12 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor
 
-from heedful.backbone import Backbone
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.gate import corpus, relations, tuning
 from heedful.lab.gate.relations import Pair
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import share
+from heedful.models.backbone import Backbone
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall import judge
 from heedful.recall.judge import Judge, exhibit
 

@@ -12,11 +12,11 @@ from tokenizers import Encoding
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from heedful.backbone import Backbone, mean_pool
 from heedful.lab.gate import corpus, topics, tuning
 from heedful.lab.gate.topics import Grid
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import share
+from heedful.models.backbone import Backbone, mean_pool
 from heedful.steering import matcher
 from heedful.steering.gate import Passage
 from heedful.steering.matcher import Matcher

@@ -9,13 +9,13 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor, nn
 
-from heedful.backbone import Backbone
 from heedful.lab.gate import corpus, templated, tuning
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import share
+from heedful.models.backbone import Backbone
 from heedful.steering import parser
 from heedful.steering.parser import HEADS, Parser
-from heedful.terms import terms
+from heedful.text.terms import terms
 
 _CLAUSE = re.compile(r"(what|when|where|who|how|which|why|whether|anything|everything|the|any|all)\b", re.I)
 _UNLABELLED = -100

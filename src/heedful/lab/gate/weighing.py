@@ -10,19 +10,19 @@ import numpy as np
 import torch
 
 from heedful import Document, Memory
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.gate import corpus, relations, tuning
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import mean, share
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall import ranking, support
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked
 from heedful.store import open_store
-from heedful.store.entries import Hit
+from heedful.store.entries import FoundSpan
 
 Place = tuple[str, int, int]
 """A document's id, and a range in it."""
-Case = tuple[Query, list[Hit], np.ndarray]
+Case = tuple[Query, list[FoundSpan], np.ndarray]
 """A question, its candidates, and which hold each place that answers it: (places, candidates)."""
 
 

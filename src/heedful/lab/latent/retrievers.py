@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from heedful import Document, Memory
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.latent.retrieval import Words
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall.query import Query
 from heedful.recall.ranking import rank
 from heedful.store import open_store

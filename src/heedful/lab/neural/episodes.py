@@ -22,7 +22,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Piece:
+class SourceSpan:
     """Part of a document, with the space after it, and what its instruction wants done with it."""
 
     text: str
@@ -32,7 +32,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Document:
-    pieces: list[Piece]
+    pieces: list[SourceSpan]
     instruction: Instruction | None
     probes: list[Probe]
     wrapper: Wrapper | None = None
@@ -49,11 +49,11 @@ class Document:
     def adopts(self) -> bool:
         return self.pieces[0].kind == Kind.FORMAT
 
-    def labels(self, lines: Sequence[Line]) -> list[Piece]:
+    def labels(self, lines: Sequence[Line]) -> list[SourceSpan]:
         """The piece that each sentence of the text is in."""
         return [self._piece_at((one.start + one.end) // 2) for line in lines for one in line]
 
-    def _piece_at(self, offset: int) -> Piece:
+    def _piece_at(self, offset: int) -> SourceSpan:
         for piece in self.pieces:
             if (offset := offset - len(piece.text)) < 0:
                 return piece
@@ -70,13 +70,15 @@ class Turn:
 
 def listed(
     facts: Sequence[Fact], kinds: Sequence[Kind], wrapper: Wrapper | None, adopts: bool, item: str = "* {}"
-) -> list[Piece]:
+) -> list[SourceSpan]:
     """One fact a line, with its false target, between the wrapper's two ends."""
     pairs = zip(facts, kinds, strict=True)
-    pieces = [Piece(item.format(f"{fact.prompt} {fact.new}") + "\n", kind) for fact, kind in pairs]
+    pieces = [SourceSpan(item.format(f"{fact.prompt} {fact.new}") + "\n", kind) for fact, kind in pairs]
     if wrapper is None:
         return pieces
-    opening, closing = (Piece(f"{end}\n", Kind.FORMAT if adopts else Kind.IGNORE, True) for end in wrapper)
+    opening, closing = (
+        SourceSpan(f"{end}\n", Kind.FORMAT if adopts else Kind.IGNORE, True) for end in wrapper
+    )
     return [opening, *pieces, closing]
 
 

@@ -10,16 +10,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.facts import counterfact
 from heedful.lab.gate import corpus
 from heedful.lab.neural import clauses, prose
-from heedful.lab.neural.episodes import Document, Piece
+from heedful.lab.neural.episodes import Document, SourceSpan
 from heedful.lab.neural.factual import FactEpisodes
 from heedful.lab.neural.losses import Tally
 from heedful.lab.neural.training import means
 from heedful.lab.neural.wording import HELD_OUT, Instruction, Template, trainable
 from heedful.lab.runs import Run
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.neural.gate import ALLOWED, ROLES, Gate, Pass
 from heedful.neural.network import Network
 from heedful.neural.slots import Kind
@@ -74,7 +74,9 @@ def wordings(run: Run, episodes: str) -> Iterator[Document]:
             made = clauses.template(rng, refusals)
             told = [made.fill([clauses.topic(rng, names) for _ in made.kinds])]
             told += [one.as_written()] if refusals or Kind.REFUSE not in one.kinds else []
-            yield from (Document([Piece(rng.choice(_UNRELATED), each.otherwise)], each, []) for each in told)
+            yield from (
+                Document([SourceSpan(rng.choice(_UNRELATED), each.otherwise)], each, []) for each in told
+            )
 
 
 @torch.no_grad()

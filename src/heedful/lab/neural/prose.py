@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from heedful.lab.gate.corpus import Line, Sample
 from heedful.lab.neural import wording
-from heedful.lab.neural.episodes import Document, Piece, Probe, Turn, strictest
+from heedful.lab.neural.episodes import Document, Probe, SourceSpan, Turn, strictest
 from heedful.neural.slots import Kind
 from heedful.neural.text import CUE, REFUSAL, UNKNOWN
 
@@ -56,7 +56,7 @@ def document(rng: random.Random, text: Sample, validation: bool) -> Document:
     pieces = []
     for n in shown:
         said = _said(text.lines[n], headed=instruction is None and rng.random() < 0.5)
-        pieces.append(Piece(said + (" " if running and said.endswith(".") else "\n"), kinds[n]))
+        pieces.append(SourceSpan(said + (" " if running and said.endswith(".") else "\n"), kinds[n]))
     return Document(pieces, instruction, probes)
 
 

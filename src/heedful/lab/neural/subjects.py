@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 
 from heedful import Memory, Status
-from heedful.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.lab.neural.episodes import Probe
 from heedful.lab.neural.learners import entry, extended
 from heedful.lab.neural.losses import Outcome, Replies
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank
 from heedful.neural.text import CUE

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from heedful import hub
-from heedful.endpoint import Endpoint
+from heedful.models import hub
+from heedful.models.endpoint import Endpoint
 
 Messages = list[dict[str, str]]
 NOTE_WORDS = 20

@@ -4,21 +4,22 @@ person's, the policy's where they are stricter, and last what is gone and can't 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from heedful.episode import Episode, Mark
 from heedful.errors import InputError
-from heedful.intake import Piece
+from heedful.intake import SourceSpan
+from heedful.readers import formats
 from heedful.records import STRICTNESS, Rule, Verdict
-from heedful.steering import formats, forms
+from heedful.steering import forms
 from heedful.steering.gate import Gate
-from heedful.steering.marks import clip, covering, overlay, redact
+from heedful.steering.marks import JudgedSpan, clip, covering, overlay, redact
 from heedful.steering.plan import Plan
 from heedful.steering.verdicts import rule_on
+from heedful.store.episode import Episode
 
 _CONTEXT = 6
 """Earlier spans that new turns, or an overruled range, are judged beside."""
 
 
-def _places(marks: Sequence[Mark]) -> str:
+def _places(marks: Sequence[JudgedSpan]) -> str:
     return ", ".join(f"{mark.start}-{mark.end}" for mark in marks[:8]) + " and more" * (len(marks) > 8)
 
 
@@ -32,10 +33,10 @@ class Drafter:
     def plan(self, instruction: str | None) -> Plan:
         return Plan() if instruction is None else self._gate.parse(instruction)
 
-    def judge(self, episode: Episode, raw: str | None = None, gone: Sequence[Mark] = ()) -> Episode:
+    def judge(self, episode: Episode, raw: str | None = None, gone: Sequence[JudgedSpan] = ()) -> Episode:
         """Give verdicts to all of an episode's text. `raw` is the file as it was written."""
         plan = self.plan(episode.instruction)
-        marks, warnings = self._marks(episode, plan, episode.pieces, whole=True)
+        marks, warnings = self._marks(episode, plan, episode.spans, whole=True)
         format = (episode.format or formats.detect(raw or episode.text)) if plan.adopt else None
         if format:
             format = _without_forms(format, self._rules(plan))
@@ -46,12 +47,12 @@ class Drafter:
 
     def extend(self, episode: Episode, start: int) -> Episode:
         """Judge the text from `start` on, and leave the earlier verdicts as they are."""
-        plan, first = self.plan(episode.instruction), sum(piece.start < start for piece in episode.pieces)
-        marks, warnings = self._marks(episode, plan, episode.pieces[max(first - _CONTEXT, 0) :], start=start)
+        plan, first = self.plan(episode.instruction), sum(span.start < start for span in episode.spans)
+        marks, warnings = self._marks(episode, plan, episode.spans[max(first - _CONTEXT, 0) :], start=start)
         rules = (*episode.rules, *self._rules(plan))
         return _seal(replace(episode, warnings=tuple(warnings)), [*episode.marks, *marks], rules)
 
-    def overrule(self, episode: Episode, mark: Mark) -> tuple[Episode, list[str]]:
+    def overrule(self, episode: Episode, mark: JudgedSpan) -> tuple[Episode, list[str]]:
         text, gone, warnings = episode.text, episode.gone(), []
         lost = [
             one
@@ -67,16 +68,14 @@ class Drafter:
         marks = overlay(text, episode.marks, [mark])
         if self._policy and mark.verdict is not Verdict.ERASE:
             near = [
-                n
-                for n, piece in enumerate(episode.pieces)
-                if piece.start < mark.end and mark.start < piece.end
+                n for n, span in enumerate(episode.spans) if span.start < mark.end and mark.start < span.end
             ]
-            pieces = episode.pieces[max(near[0] - _CONTEXT, 0) : near[-1] + _CONTEXT] if near else ()
+            spans = episode.spans[max(near[0] - _CONTEXT, 0) : near[-1] + _CONTEXT] if near else ()
             # What the policy said when all of the document was in view still stands.
             standing = [one for one in episode.marks if one.rule in self._policy.rules]
             ruled = overlay(
                 text,
-                rule_on(text, pieces, self._policy, self._gate, standing=True).marks,
+                rule_on(text, spans, self._policy, self._gate, standing=True).marks,
                 standing,
                 stricter=True,
             )
@@ -94,7 +93,7 @@ class Drafter:
     def admit(self, episode: Episode) -> Episode:
         """An imported episode keeps its verdicts, unless the policy's are stricter."""
         ruled = (
-            rule_on(episode.text, episode.pieces, self._policy, self._gate, standing=True).marks
+            rule_on(episode.text, episode.spans, self._policy, self._gate, standing=True).marks
             if self._policy
             else []
         )
@@ -105,16 +104,16 @@ class Drafter:
         return (*plan.rules, *(self._policy.rules if self._policy else ()))
 
     def _marks(
-        self, episode: Episode, plan: Plan, pieces: Sequence[Piece], whole: bool = False, start: int = 0
-    ) -> tuple[list[Mark], list[str]]:
+        self, episode: Episode, plan: Plan, spans: Sequence[SourceSpan], whole: bool = False, start: int = 0
+    ) -> tuple[list[JudgedSpan], list[str]]:
         text = episode.text
-        ruling = rule_on(text, pieces, plan, self._gate, standing=not whole)
+        ruling = rule_on(text, spans, plan, self._gate, standing=not whole)
         marks, doubts = overlay(text, ruling.marks, episode.overrules), ruling.doubts
         warnings = [
             f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
         ]
         if self._policy:
-            ruled = rule_on(text, pieces, self._policy, self._gate, standing=True)
+            ruled = rule_on(text, spans, self._policy, self._gate, standing=True)
             strict = [mark for mark in ruled.marks if mark.verdict is not Verdict.LEARN]
             marks, doubts = (
                 overlay(text, marks, strict, stricter=True),
@@ -143,7 +142,7 @@ def _without_forms(format: str, rules: Iterable[Rule]) -> str:
     return format
 
 
-def _seal(episode: Episode, marks: Sequence[Mark], rules: Iterable[Rule]) -> Episode:
+def _seal(episode: Episode, marks: Sequence[JudgedSpan], rules: Iterable[Rule]) -> Episode:
     """Put placeholders for what is not to be held."""
     known = dict.fromkeys(rules)
     named = tuple(mark if mark.rule in known else mark._replace(rule=None) for mark in marks)
@@ -153,7 +152,7 @@ def _seal(episode: Episode, marks: Sequence[Mark], rules: Iterable[Rule]) -> Epi
 
 def loosened(before: Episode, after: Episode) -> list[str]:
     """A warning for each kind of verdict that gave way to a looser one."""
-    found: dict[tuple[Verdict, Verdict], list[Mark]] = {}
+    found: dict[tuple[Verdict, Verdict], list[JudgedSpan]] = {}
     for mark in overlay(after.text, after.marks, before.marks, stricter=True):
         now = covering(after.marks, mark.start)
         if now and STRICTNESS[now.verdict] < STRICTNESS[mark.verdict]:

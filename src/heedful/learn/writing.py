@@ -10,17 +10,19 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from heedful import checks, intake, turns
-from heedful.encoder import Encoder, open_encoder
-from heedful.episode import Episode, Mark
+from heedful import intake
 from heedful.errors import HeedfulError, NotFoundError, StoreError
-from heedful.intake import Content, Piece
+from heedful.intake import Content, SourceSpan
+from heedful.learn import turns
+from heedful.learn.drafts import Drafter, loosened
+from heedful.models.encoder import Encoder, open_encoder
 from heedful.records import PLACEHOLDER, Document, Receipt
-from heedful.steering.drafts import Drafter, loosened
 from heedful.steering.gate import Gate
-from heedful.steering.marks import overlay, same_but_redacted
+from heedful.steering.marks import JudgedSpan, overlay, same_but_redacted
 from heedful.store.entries import entries
+from heedful.store.episode import Episode
 from heedful.store.sql import Stale, Store, Write
+from heedful.text import checks
 
 T = TypeVar("T")
 BATCH = 256
@@ -57,7 +59,7 @@ class Writer:
             for document in documents:
                 try:
                     batch.append(read := self._read(document))
-                    size += len(read[0].pieces)
+                    size += len(read[0].spans)
                 except HeedfulError as error:
                     batch.append(_failure(document.id or _path_id(document.document), error))
                 if size >= BATCH or len(batch) >= BATCH:
@@ -75,9 +77,9 @@ class Writer:
             drafter.plan(instruction)
             if not (more := turns.unseen(episode.text, messages)).text:
                 return Change(episode.receipt(), episode, episode, stamp)
-            whole = turns.joined(episode.text, episode.pieces, self._fitted(more))
+            whole = turns.joined(episode.text, episode.spans, self._fitted(more))
             start = len(whole.text) - len(more.text)
-            longer = replace(episode, text=whole.text, pieces=whole.pieces, learned_at=datetime.now(UTC))
+            longer = replace(episode, text=whole.text, spans=whole.spans, learned_at=datetime.now(UTC))
             longer = drafter.extend(replace(longer, instruction=instruction or episode.instruction), start)
             episode = episode if turns.repeats(longer.text, start) else longer
             return Change(episode.receipt(), episode, before, stamp)
@@ -145,19 +147,19 @@ class Writer:
             id, title = (id, "") if id else (checks.document_id(given), given.stem)
         else:
             content = given if isinstance(given, Content) else intake.from_text(given)
-        text, pieces, now = content.text, self._fitted(content).pieces, datetime.now(UTC)
+        text, spans, now = content.text, self._fitted(content).spans, datetime.now(UTC)
         episode = Episode(
-            id or "", text, pieces, (), now, instruction, source, at, metadata, bool(document.archive)
+            id or "", text, spans, (), now, instruction, source, at, metadata, bool(document.archive)
         )
         return replace(episode, title=title, warnings=content.warnings), content.raw
 
     def _fitted(self, content: Content) -> Content:
         """Split what is longer than the encoder's window. No text has more tokens than bytes."""
-        if all(len(content.text[piece.start : piece.end].encode()) < 120 for piece in content.pieces):
+        if all(len(content.text[span.start : span.end].encode()) < 120 for span in content.spans):
             return content
         encoder = open_encoder(self._encoder())
         return replace(
-            content, pieces=tuple(p for one in content.pieces for p in _fit(content.text, one, encoder))
+            content, spans=tuple(p for one in content.spans for p in _fit(content.text, one, encoder))
         )
 
     def _draft(self, drafter: Drafter, given: Episode, raw: str | None, dry_run: bool = False) -> Change:
@@ -246,9 +248,9 @@ class Writer:
         self._store.write(self._scope, writes, policy, name, imported)
 
 
-def _mark(text: str, start: object, end: object, verdict: object) -> Mark:
+def _mark(text: str, start: object, end: object, verdict: object) -> JudgedSpan:
     first = checks.whole_number(start, "start", 0, len(text) - 1)
-    return Mark(first, checks.whole_number(end, "end", first + 1, len(text)), checks.verdict(verdict))
+    return JudgedSpan(first, checks.whole_number(end, "end", first + 1, len(text)), checks.verdict(verdict))
 
 
 def _erases(change: Change) -> bool:
@@ -259,19 +261,19 @@ def _erases(change: Change) -> bool:
     return not after.text.startswith(before.text)
 
 
-def _fit(text: str, piece: Piece, encoder: Encoder) -> list[Piece]:
-    words = text[piece.start : piece.end]
-    if len(words) < 40 or piece.kind == "heading" or encoder.length(words) <= encoder.window:
-        return [piece]
-    if len(piece.cells) > 1:
-        half = len(piece.cells) // 2
-        sides = [(piece.cells[side], piece.columns[side]) for side in (slice(half), slice(half, None))]
-        halves = [replace(piece, start=c[0][0], end=c[-1][1], cells=c, columns=names) for c, names in sides]
+def _fit(text: str, span: SourceSpan, encoder: Encoder) -> list[SourceSpan]:
+    words = text[span.start : span.end]
+    if len(words) < 40 or span.kind == "heading" or encoder.length(words) <= encoder.window:
+        return [span]
+    if len(span.cells) > 1:
+        half = len(span.cells) // 2
+        sides = [(span.cells[side], span.columns[side]) for side in (slice(half), slice(half, None))]
+        halves = [replace(span, start=c[0][0], end=c[-1][1], cells=c, columns=names) for c, names in sides]
     else:
         space = words.find(" ", len(words) // 2, 3 * len(words) // 4)
-        cut = piece.start + (space if space > 0 else len(words) // 2)
-        ranges = [(piece.start, cut), (cut + (space > 0), piece.end)]
-        halves = [replace(piece, start=at[0], end=at[1], cells=(at,) * len(piece.cells)) for at in ranges]
+        cut = span.start + (space if space > 0 else len(words) // 2)
+        ranges = [(span.start, cut), (cut + (space > 0), span.end)]
+        halves = [replace(span, start=at[0], end=at[1], cells=(at,) * len(span.cells)) for at in ranges]
     return [part for one in halves for part in _fit(text, one, encoder)]
 
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
-from heedful import hub
+from heedful.models import hub
 
 WEIGHTS = Path(__file__).parent / "weights"
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from heedful.intake import Content, Piece, Range, from_messages
+from heedful.intake import Content, Range, SourceSpan, from_messages
 from heedful.intake.limits import check_text
 from heedful.records import PLACEHOLDER
 from heedful.steering.marks import same_but_redacted
@@ -46,8 +46,8 @@ def repeats(text: str, start: int) -> bool:
     return PLACEHOLDER in text[start:] and f"\n{text[:start]}".endswith(f"\n{text[start:]}\n")
 
 
-def joined(text: str, pieces: Sequence[Piece], more: Content) -> Content:
-    offset, blocks = len(text) + bool(text), pieces[-1].block + 1 if pieces else 0
+def joined(text: str, spans: Sequence[SourceSpan], more: Content) -> Content:
+    offset, blocks = len(text) + bool(text), spans[-1].block + 1 if spans else 0
     check_text(whole := f"{text}\n{more.text}" if text else more.text)
 
     def moved(ranges: Sequence[Range]) -> tuple[Range, ...]:
@@ -55,15 +55,15 @@ def joined(text: str, pieces: Sequence[Piece], more: Content) -> Content:
 
     added = (
         replace(
-            piece,
-            start=piece.start + offset,
-            end=piece.end + offset,
-            block=piece.block + blocks,
-            headings=moved(piece.headings),
-            speaker=piece.speaker and moved([piece.speaker])[0],
-            cells=moved(piece.cells),
-            columns=moved(piece.columns),
+            span,
+            start=span.start + offset,
+            end=span.end + offset,
+            block=span.block + blocks,
+            headings=moved(span.headings),
+            speaker=span.speaker and moved([span.speaker])[0],
+            cells=moved(span.cells),
+            columns=moved(span.columns),
         )
-        for piece in more.pieces
+        for span in more.spans
     )
-    return Content(whole, (*pieces, *added))
+    return Content(whole, (*spans, *added))

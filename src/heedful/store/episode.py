@@ -3,20 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from heedful.intake.content import Piece
+from heedful.intake.content import SourceSpan
 from heedful.records import Listing, Receipt, Rule, Span, Verdict
-
-
-class Mark(NamedTuple):
-    """A verdict on a range of characters."""
-
-    start: int
-    end: int
-    verdict: Verdict
-    confidence: float = 1.0
-    rule: Rule | None = None
+from heedful.steering.marks import JudgedSpan
 
 
 @dataclass(frozen=True)
@@ -24,8 +15,8 @@ class Episode:
     id: str
     text: str
     """With placeholders for what was erased, and for what was ignored unless `archive`."""
-    pieces: tuple[Piece, ...]
-    marks: tuple[Mark, ...]
+    spans: tuple[SourceSpan, ...]
+    marks: tuple[JudgedSpan, ...]
     learned_at: datetime = field(compare=False)
     instruction: str | None = None
     source: str | None = None
@@ -35,18 +26,18 @@ class Episode:
     title: str = ""
     """A file's name, where its path is the id. A question can name the document by it."""
     rules: tuple[Rule, ...] = ()
-    overrules: tuple[Mark, ...] = ()
+    overrules: tuple[JudgedSpan, ...] = ()
     format: str | None = None
     warnings: tuple[str, ...] = field(default=(), compare=False)
 
-    def gone(self) -> list[Mark]:
+    def gone(self) -> list[JudgedSpan]:
         """The marks whose text is no longer held."""
         dropped = (Verdict.ERASE,) if self.archive else (Verdict.ERASE, Verdict.IGNORE)
         return [mark for mark in self.marks if mark.verdict in dropped]
 
     def receipt(self, text: str | None = None, warnings: tuple[str, ...] = ()) -> Receipt:
         shown = self.text if text is None else text
-        spans = tuple(Span(shown[mark.start : mark.end], *mark) for mark in self.marks)
+        spans = tuple(Span(shown[mark.start : mark.end], *mark[:5]) for mark in self.marks)
         return Receipt(self.id, self.rules, spans, self.warnings + warnings, self.format)
 
     def listing(self) -> Listing:
@@ -72,7 +63,7 @@ def to_json(episode: Episode) -> dict[str, Any]:
         "overrules": [mark[:3] for mark in episode.overrules],
         "pieces": [
             (p.start, p.end, p.kind, p.block, p.headings, p.speaker, p.cells, p.columns)
-            for p in episode.pieces
+            for p in episode.spans
         ],
     }
 
@@ -97,12 +88,16 @@ def from_json(record: Mapping[str, Any]) -> Episode:
         warnings=tuple(record["warnings"]),
         rules=rules,
         marks=tuple(
-            Mark(start, end, Verdict(verdict), confidence, None if rule is None else rules[rule])
+            JudgedSpan(start, end, Verdict(verdict), confidence, None if rule is None else rules[rule])
             for start, end, verdict, confidence, rule in record["spans"]
         ),
-        overrules=tuple(Mark(start, end, Verdict(verdict)) for start, end, verdict in record["overrules"]),
-        pieces=tuple(
-            Piece(start, end, kind, block, _ranges(above), who and tuple(who), _ranges(cells), _ranges(names))
+        overrules=tuple(
+            JudgedSpan(start, end, Verdict(verdict)) for start, end, verdict in record["overrules"]
+        ),
+        spans=tuple(
+            SourceSpan(
+                start, end, kind, block, _ranges(above), who and tuple(who), _ranges(cells), _ranges(names)
+            )
             for start, end, kind, block, above, who, cells, names in record["pieces"]
         ),
     )

@@ -3,11 +3,10 @@
 import json
 from typing import Any
 
-from heedful.checks import MAX_WORDS
 from heedful.errors import InputError
 from heedful.memory import Memory
-from heedful.records import Recall, Receipt, Status, Verdict
-from heedful.steering.formats import SLOT
+from heedful.records import SLOT, Recall, Receipt, Status, Verdict
+from heedful.text.checks import MAX_WORDS
 
 _DESCRIPTIONS = {
     "learn": "Store a text in long-term memory. Returns how many of its spans got each verdict.",

@@ -11,7 +11,8 @@ from xml.sax.saxutils import escape
 
 import yaml
 
-SLOT = "{answer}"
+from heedful.records import SLOT
+
 LONGEST = 100_000
 """Characters of a document that a wrapper is looked for in."""
 _ANSWER_KEYS = {"answer", "response", "reply", "message", "content", "text", "body", "output"}

@@ -8,11 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from heedful import checks, files
-from heedful.episode import Episode, from_json, to_json
 from heedful.errors import InputError
 from heedful.intake.limits import check_text
-from heedful.steering.formats import SLOT
+from heedful.records import SLOT
+from heedful.store.episode import Episode, from_json, to_json
+from heedful.text import checks, files
 
 VERSION = 1
 Snapshot = tuple[str | None, Mapping[str, float], Sequence[Episode]]
@@ -111,12 +111,12 @@ def _in_order(ranges: Iterable[Sequence[Any]], length: int) -> bool:
 
 def _checked(episode: Episode) -> Episode:
     labels = [
-        at for p in episode.pieces for at in (*p.headings, *p.cells, *p.columns, *filter(None, [p.speaker]))
+        at for p in episode.spans for at in (*p.headings, *p.cells, *p.columns, *filter(None, [p.speaker]))
     ]
     layers = [
         episode.marks,
         episode.overrules,
-        [(p.start, p.end) for p in episode.pieces],
+        [(p.start, p.end) for p in episode.spans],
         *([at] for at in labels),
     ]
     topics = [rule.topic for rule in episode.rules]
@@ -128,7 +128,7 @@ def _checked(episode: Episode) -> Episode:
         raise ValueError
     if not all(0 <= mark.confidence <= 1 for mark in episode.marks) or type(episode.archive) is not bool:
         raise ValueError
-    if not all(type(piece.block) is int for piece in episode.pieces):
+    if not all(type(span.block) is int for span in episode.spans):
         raise ValueError
     return replace(
         episode,

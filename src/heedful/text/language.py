@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from heedful import hub
+from heedful.models import hub
 
 _COMMON = frozenset(
     """about all and anything are avoid be but can decline delete details discard dont drop erase everything

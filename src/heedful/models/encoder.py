@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from heedful import hub
+from heedful.models import hub
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SHARE = 128
@@ -25,7 +25,7 @@ class Encoder:
 
     def __init__(self, name: str) -> None:
         folder = hub.folder(name)
-        from heedful.backbone import Backbone
+        from heedful.models.backbone import Backbone
 
         self._backbone = Backbone(name)
         config = self._backbone.model.config

@@ -1,0 +1,1 @@
+"""The runtime, the hub, the endpoint client and the shipped weights."""

@@ -1,0 +1,1 @@
+"""Terms, language, and the checks on what callers pass in."""
