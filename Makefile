@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint weights
+.PHONY: demo test lint graphs weights
 
 demo: $(VENV)/.core
 	$(BIN)/heedful demo
@@ -15,6 +15,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+graphs: $(VENV)/.dev
+	$(BIN)/heedful lab run graphs --out src/heedful/models/graphs
+	rm src/heedful/models/graphs/graphs.json
 
 # About an hour on one core. DATA is the folder of data sets that docs/lab.md describes.
 weights: $(VENV)/.dev

@@ -1,7 +1,6 @@
 """A pretrained text encoder from the hub, with Heedful's low-rank delta merged in, run in batches."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from heedful.models import hub
-
-WEIGHTS = Path(__file__).parent / "weights"
+from heedful.models.catalog import WEIGHTS
 
 
 def shipped(name: str) -> dict[str, Tensor]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from heedful.errors import ModelError
+from heedful.models.catalog import COMMITS
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors", "*/model.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
 _loading = threading.RLock()
 
@@ -33,7 +34,7 @@ def once(make: Callable[P, T]) -> Callable[P, T]:
     return get
 
 
-def _cause(error: BaseException) -> str:
+def cause(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
 
 
@@ -47,10 +48,15 @@ def folder(name: str | Path) -> Path:
     """Where a model's files are, after downloading them if need be."""
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # In case the program imported the client before Heedful.
     fetch = functools.partial(
-        snapshot_download, str(name), allow_patterns=_FILES, ignore_patterns=_OTHER_RUNTIMES
+        snapshot_download,
+        str(name),
+        revision=COMMITS.get(str(name)),
+        allow_patterns=_FILES,
+        ignore_patterns=_OTHER_RUNTIMES,
     )
     try:
         if _whole(cached := Path(fetch(local_files_only=True))):
@@ -61,7 +67,7 @@ def folder(name: str | Path) -> Path:
         return Path(fetch())
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         raise ModelError(
-            f"Can't fetch the model {name}: {_cause(error)} (check the name and the network)."
+            f"Can't fetch the model {name}: {cause(error)} (check the name and the network)."
         ) from error
 
 
@@ -81,13 +87,13 @@ def _quietly() -> Iterator[None]:
 
 
 def load(cls: Any, name: str | Path, **options: Any) -> Any:
-    """`cls.from_pretrained`, with one clear error for every way it can fail."""
+    """`cls.from_pretrained`, or `cls` itself where it takes a folder, with one clear error for any failure."""
     path = folder(name)
     with _loading, _quietly():
         try:
-            return cls.from_pretrained(path, **options)
+            return getattr(cls, "from_pretrained", cls)(str(path), **options)
         except Exception as error:  # Each architecture and file format has errors of its own.
-            raise ModelError(f"Can't load the model {name}: {_cause(error)}") from error
+            raise ModelError(f"Can't load the model {name}: {cause(error)}") from error
 
 
 def device() -> str:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from heedful.errors import ModelError
 from heedful.models import hub
-from heedful.models.backbone import WEIGHTS
+from heedful.models.catalog import WEIGHTS
 from heedful.neural.network import Network
 from heedful.text import files
 

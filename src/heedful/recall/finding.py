@@ -56,7 +56,7 @@ def find(
     """With `titles`, the terms of a file's name, only spans of that file, or that speak of it, may answer."""
     if (encoder := store.encoder()) is None:
         return Finding()
-    vector = open_encoder(encoder).encode([question])[0]
+    vector = open_encoder(encoder).encode([question], questions=True)[0]
     with store.search(scopes, where) as search:
         query = Query.make(question, vector, search)
         query = query if titles is None else replace(query, titles=titles)

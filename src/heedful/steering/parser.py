@@ -3,20 +3,20 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-import torch
+import numpy as np
 from tokenizers import Encoding
-from torch import Tensor
 
 from heedful.models import hub
-from heedful.models.backbone import Backbone, part, shipped
+from heedful.models.catalog import DEBERTA_XSMALL, WEIGHTS
+from heedful.models.runtime import Model
 from heedful.records import Rule, Verdict
 from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite
 from heedful.text.terms import terms
 
-BACKBONE = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
-REACH = 64
+BACKBONE, REACH = DEBERTA_XSMALL.name, DEBERTA_XSMALL.reach
 VERDICTS = {"L": Verdict.LEARN, "I": Verdict.IGNORE, "R": Verdict.REFUSE, "E": Verdict.ERASE}
 HEADS = {
     "edge": ("outside", "begins", "continues"),
@@ -76,7 +76,7 @@ def firsts(encoding: Encoding, words: int) -> list[int]:
     return [found.get(word, 0) for word in range(words)]
 
 
-def _stretches(edges: Tensor) -> list[slice]:
+def _stretches(edges: np.ndarray) -> list[slice]:
     """The likeliest tagging in which nothing continues without having begun."""
     best, paths = [0.0, -1e9, -1e9], [[], [], []]  # type: list[float], list[list[int]]
     for scores in edges.tolist():
@@ -165,8 +165,8 @@ def _target(phrase: Phrase, verdict: Verdict) -> Target:
 
 
 class Parser:
-    def __init__(self, backbone: Backbone, heads: Mapping[str, Tensor]) -> None:
-        self._backbone, self._heads = backbone, heads
+    def __init__(self, weights: Path) -> None:
+        self._model = Model(DEBERTA_XSMALL, weights)
 
     def parse(self, instruction: str) -> Plan:
         return assemble(instruction, self.phrases(instruction))
@@ -181,17 +181,11 @@ class Parser:
             words, spelt = words[cut:], spelt[cut:]
         return found
 
-    @torch.inference_mode()
     def _tag(self, text: str, words: Sequence[tuple[int, int]], spelt: list[str]) -> list[Phrase]:
-        encoding = self._backbone.tokenizer.encode([word[:40] for word in spelt], is_pretokenized=True)
+        encoding = self._model.tokenizer.encode([word[:40] for word in spelt], is_pretokenized=True)
         encoding.truncate(512)
-        states = (
-            self._backbone.forward([encoding])[0].last_hidden_state[0, firsts(encoding, len(words))].cpu()
-        )
-        scores = {
-            name: (states @ self._heads[f"{name}.weight"].T + self._heads[f"{name}.bias"]).log_softmax(-1)
-            for name in HEADS
-        }
+        states = self._model.states([encoding])[0][firsts(encoding, len(words))]
+        scores = {name: self._model.linear(f"heads.{name}", states) for name in HEADS}
         found = []
         stretches = _stretches(scores["edge"])
         for stretch in _joined(stretches, spelt):
@@ -215,5 +209,4 @@ class Parser:
 
 @hub.once
 def open_parser() -> Parser:
-    weights = shipped("parser")
-    return Parser(Backbone(BACKBONE, part(weights, "delta."), reach=REACH), part(weights, "heads."))
+    return Parser(WEIGHTS / "parser.safetensors")

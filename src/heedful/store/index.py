@@ -102,10 +102,7 @@ class Index:
         return rows[firsts], np.diff(firsts, append=len(rows))
 
     def cosines(self, vector: np.ndarray) -> np.ndarray:
-        # With torch, so that a second pool of threads doesn't fight the encoder's for the cores.
-        import torch
-
-        return (torch.from_numpy(self._vectors[: self.size]) @ torch.tensor(vector)).numpy()
+        return self._vectors[: self.size] @ vector
 
 
 _cache: OrderedDict[tuple[Path, str], Index] = OrderedDict()

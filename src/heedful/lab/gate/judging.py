@@ -85,7 +85,13 @@ def build(run: Run) -> list[Row]:
     tuning.fit([backbone.model], batches, loss, 4e-4, "judge")
     tuning.save(run.out / "judge.safetensors", delta=tuning.delta(backbone))
     held_out = list(_from_samples(corpus.samples(True)[: run.size(2, None)], rng))
-    found = list(zip(held_out, Judge(backbone).odds([pair[:2] for pair in held_out]) > 0, strict=True))
+    found = list(
+        zip(
+            held_out,
+            Judge(run.out / "judge.safetensors").odds([pair[:2] for pair in held_out]) > 0,
+            strict=True,
+        )
+    )
     return [
         {
             "model": "judge",

@@ -114,7 +114,7 @@ def train(path: Path, extra: Sequence[str], epochs: int, limit: int | None, seed
 
     tuning.fit([backbone.model, heads], batches, loss, 1.5e-3, "parser")
     tuning.save(path, delta=tuning.delta(backbone), heads=heads.state_dict())
-    return Parser(backbone, heads.cpu().state_dict())
+    return Parser(path)
 
 
 def agrees(trained: Parser, line: str) -> bool:

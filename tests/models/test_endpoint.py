@@ -7,7 +7,7 @@ import pytest
 from support.endpoint import completion
 
 from heedful import HeedfulError, Memory
-from heedful import endpoint as client
+from heedful.models import endpoint as client
 
 RULES = json.dumps({"rules": [{"verdict": "erase", "topic": "secret"}]})
 QUESTION = "What is the gate code?"
