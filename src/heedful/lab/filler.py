@@ -27,8 +27,8 @@ def fill(
 ) -> None:
     """`spans` in the scope, or in each of several."""
     rng, store = np.random.default_rng(seed), open_store(location)
-    spans = [(line, span) for line in lines for span in intake.from_text(line).spans]
-    sentences = list(dict.fromkeys(line[span.start : span.end] for line, span in spans))
+    found = [(line, span) for line in lines for span in intake.from_text(line).spans]
+    sentences = list(dict.fromkeys(line[span.start : span.end] for line, span in found))
     if missing := [sentence for sentence in sentences if sentence not in _vectors]:
         _vectors.update(zip(missing, open_encoder(DEFAULT_ENCODER).encode(missing), strict=True))
     for name in [scope] if isinstance(scope, str) else scope:
