@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint graphs weights
+.PHONY: demo test lint docs graphs weights
 
 demo: $(VENV)/.core
 	$(BIN)/heedful demo
@@ -15,6 +15,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/.dev
+	$(BIN)/heedful lab report --out results --docs docs --docs README.md
 
 graphs: $(VENV)/.dev
 	$(BIN)/heedful lab run graphs --out src/heedful/models/graphs

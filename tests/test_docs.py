@@ -3,8 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from heedful.lab import report
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+    ROOT / "src/heedful/models/weights/README.md",
+]
+PAGES += ROOT.glob("CHANGELOG.md")
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/online.md", "docs/neural.md"])
@@ -15,7 +23,26 @@ def test_an_example_prints_what_its_comments_say(name, tmp_path, monkeypatch, ca
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", program) != []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    broken = []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{file}#{anchor}")
+    assert broken == []
+
+
+@each_page
+def test_figures_are_those_of_the_recorded_runs(page):
+    assert report.refresh(page.read_text(), ROOT / "results") == page.read_text(), "run `make docs`"

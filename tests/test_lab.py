@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support.interfaces import command
 
+from heedful import HeedfulError
 from heedful.lab import report, stats
 from heedful.lab.experiments import steering
 from heedful.lab.facts import counterfact
@@ -46,9 +47,17 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
     assert "<table>" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("*.md")), ids=lambda page: page.name)
-def test_the_docs_tables_are_those_of_the_recorded_runs(page):
-    assert report.refresh(page.read_text(), ROOT / "results") == page.read_text()
+def test_a_figure_in_a_page_is_one_cell_of_a_result(tmp_path):
+    rows = [{"model": "ours", "right": {"value": 0.876}}, {"model": "theirs", "right": 0.5}]
+    (tmp_path / "quiz.json").write_text(
+        json.dumps({"name": "quiz", "tables": {"Easy": rows, "Hard": rows[1:]}})
+    )
+    page = (
+        "<!-- figure: quiz; ours; right -->{}<!-- end -->, <!-- figure: quiz; Hard; right -->{}<!-- end -->"
+    )
+    assert report.refresh(page.format("", "9"), tmp_path) == page.format("0.88", "0.50")
+    with pytest.raises(HeedfulError, match="2 figures"):
+        report.refresh("<!-- figure: quiz; theirs; right --><!-- end -->", tmp_path)
 
 
 def test_the_report_passes_over_json_that_is_no_result_and_names_a_damaged_file(tmp_path):

@@ -45,6 +45,7 @@ def test_each_graph_gives_the_states_of_its_torch_original(base, own_cache, tmp_
         f"encoder.layer.2.attention.self.{name}{'_proj' * bool(base.reach)}" for name in ("query", "key")
     ]
     original = Backbone(base.name, random_delta(tmp_path / "delta", modules, width), reach=base.reach)
+    original.model.encoder.layer = original.model.encoder.layer[: base.layers]
     exact, rounded = (Model(base, tmp_path / "delta", precision) for precision in ("float", "int8"))
     for text in (PAIR, LONG):
         encodings = exact.tokens([text])

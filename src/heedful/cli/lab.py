@@ -50,16 +50,21 @@ def run_experiment(
 
 @lab.command()
 @click.option("--out", type=FOLDER, default="runs", show_default=True, help="Where the results are.")
-@click.option("--docs", type=FOLDER, help="Refresh the tables in this folder's Markdown pages instead.")
-def report(out: Path, docs: Path | None) -> None:
+@click.option(
+    "--docs",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Refresh the figures in this Markdown page, or folder of them, instead.",
+)
+def report(out: Path, docs: tuple[Path, ...]) -> None:
     """Make one HTML page of the saved results."""
     from heedful.lab.report import html_page, refresh
 
-    if docs is None:
+    if not docs:
         (out / "report.html").write_text(html_page(out), "utf-8")
         click.echo(out / "report.html")
         return
-    for page in docs.rglob("*.md"):
+    for page in (page for path in docs for page in (path.rglob("*.md") if path.is_dir() else [path])):
         before = page.read_text("utf-8")
         if (after := refresh(before, out)) != before:
             page.write_text(after, "utf-8")

@@ -30,7 +30,7 @@ class _Input(NamedTuple):
 class _Graph:
     def __init__(self, base: Base, config: Mapping[str, Any], precision: str) -> None:
         self.base, self.precision = base, precision
-        self.layers, self.heads = config["num_hidden_layers"], config["num_attention_heads"]
+        self.layers, self.heads = base.layers or config["num_hidden_layers"], config["num_attention_heads"]
         self.width, self.epsilon = config["hidden_size"], config["layer_norm_eps"]
         self.block = self.width // self.heads
         self.nodes: list[onnx.NodeProto] = []

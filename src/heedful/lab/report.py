@@ -11,6 +11,7 @@ from heedful.errors import InputError
 from heedful.lab.runs import Row
 
 _BLOCK = re.compile(r"(<!-- results: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_FIGURE = re.compile(r"(<!-- figure: (.+?) -->).*?(<!-- end -->)")
 
 
 def cell(value: Any) -> str:
@@ -36,16 +37,39 @@ def markdown(result: dict[str, Any]) -> str:
     return "\n".join([*lines, f"`{result['command']}` on {result['hardware']}.", ""])
 
 
+def figure(result: dict[str, Any], labels: list[str], column: str) -> str:
+    """One cell, to two places. Each label is a cell of its row, or a part of its table's title."""
+    found = [
+        row[column]
+        for title, rows in result["tables"].items()
+        for row in rows
+        if column in row and all(label in title or label in row.values() for label in labels)
+    ]
+    if len(found) != 1:
+        raise InputError(
+            f"{result['name']} has {len(found)} figures for {'; '.join([*labels, column])}, not one."
+        )
+    value = found[0]["value"] if isinstance(found[0], dict) else found[0]
+    return f"{value:.2f}" if isinstance(value, float) and abs(value) < 100 else cell(value)
+
+
 def refresh(page: str, results: Path) -> str:
-    """Fill each `<!-- results: NAME -->` ... `<!-- end -->` block of a page from NAME.json."""
+    """Fill in a page from the files NAME.json. Each of these two marks runs up to `<!-- end -->`.
 
-    def fill(block: re.Match[str]) -> str:
-        file = results / f"{block[2]}.json"
+    `<!-- results: NAME -->` gets all the tables, and `<!-- figure: NAME; LABEL; ...; COLUMN -->` one cell.
+    """
+
+    def read(name: str) -> dict[str, Any]:
+        file = results / f"{name}.json"
         if not file.exists():
-            raise InputError(f"The docs show {block[2]}, but there is no {file}.")
-        return block[1] + markdown(json.loads(file.read_text("utf-8"))) + block[3]
+            raise InputError(f"The docs show {name}, but there is no {file}.")
+        return json.loads(file.read_text("utf-8"))
 
-    return _BLOCK.sub(fill, page)
+    def one_figure(mark: re.Match[str]) -> str:
+        name, *path = mark[2].split("; ")
+        return mark[1] + figure(read(name), path[:-1], "".join(path[-1:])) + mark[3]
+
+    return _FIGURE.sub(one_figure, _BLOCK.sub(lambda mark: mark[1] + markdown(read(mark[2])) + mark[3], page))
 
 
 def _recorded(folder: Path) -> dict[Path, dict[str, Any]]:

@@ -28,6 +28,8 @@ class Base:
     name: str
     reach: int = 0
     """For DeBERTa, at most 128: tokens that are further apart look this far apart."""
+    layers: int | None = None
+    """Run only the first so many."""
     first_token_only: bool = False
     """For a BERT that classifies: the last layer skips the other tokens."""
 

@@ -95,7 +95,7 @@ def tensors(base: Base, config: Mapping[str, Any], weights: Arrays, precision: s
     else:
         yield "positions", weights["embeddings.position_embeddings.weight"].astype(np.float32)
         yield "segments", weights["embeddings.token_type_embeddings.weight"].astype(np.float32)
-    for layer in range(config["num_hidden_layers"]):
+    for layer in range(base.layers or config["num_hidden_layers"]):
         source, suffix = f"encoder.layer.{layer}", "_proj" if base.reach else ""
         maps = {name: module(f"{source}.attention.self.{name}{suffix}") for name in ("query", "key", "value")}
         maps["mix"] = module(f"{source}.attention.output.dense")
