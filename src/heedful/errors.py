@@ -1,6 +1,7 @@
 """The errors that a user can cause. Each message is one line that names the cause."""
 
 import importlib
+import importlib.util
 from types import ModuleType
 
 
@@ -24,11 +25,26 @@ class ModelError(HeedfulError):
     """A model can't be loaded, or an endpoint gave no usable reply."""
 
 
+class MissingExtraError(HeedfulError, ImportError):
+    """An optional part of Heedful is not installed."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise HeedfulError(
-            f'This needs {module.split(".")[0]}. In the Heedful checkout, run: pip install ".[{extra}]"'
-        ) from error
+        raise _missing(module, extra) from error
+
+
+def installed(extra: str, *packages: str) -> None:
+    """The same check without the import, which for torch takes seconds."""
+    for package in packages:
+        if not importlib.util.find_spec(package):
+            raise _missing(package, extra)
+
+
+def _missing(module: str, extra: str) -> MissingExtraError:
+    return MissingExtraError(
+        f'This needs {module.split(".")[0]}. In the Heedful checkout, run: pip install ".[{extra}]"'
+    )

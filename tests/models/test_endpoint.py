@@ -1,8 +1,9 @@
 """The endpoint's gate and reader, over HTTP."""
 
 import json
+import platform
+import traceback
 
-import httpx
 import pytest
 from support.endpoint import completion
 
@@ -60,7 +61,7 @@ def test_passing_failures_are_retried(reading, endpoint):
     [
         ((401, {}), "OPENAI_API_KEY"),
         ((404, {}), "model's name"),
-        ((429, {"error": {"code": "insufficient_quota"}}), "quota"),
+        ((307, {}, {"Location": "/elsewhere"}), "307"),
     ],
 )
 def test_lasting_failures_are_named_and_not_retried(reading, endpoint, reply, cause):
@@ -70,9 +71,34 @@ def test_lasting_failures_are_named_and_not_retried(reading, endpoint, reply, ca
     assert len(endpoint.requests) == 1
 
 
+def test_an_error_names_a_spent_quota_and_never_quotes_the_reply(reading, endpoint):
+    endpoint.replies += [
+        (429, {"error": {"code": "insufficient_quota", "message": "4471"}}, {"retry-after-ms": "1"})
+    ] * 3
+    with pytest.raises(HeedfulError, match="quota") as caught:
+        reading.ask(QUESTION)
+    assert "4471" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize("key", ["", "sk-1"])
+def test_the_headers_hold_the_key_if_any_and_nothing_about_this_machine(endpoint, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    client.Endpoint("m").complete([{"role": "user", "content": "Hello."}], temperature=0)
+    assert endpoint.headers[0]["Authorization"] == (f"Bearer {key}" if key else None)
+    assert endpoint.requests[0]["temperature"] == 0 and platform.python_version() not in str(
+        endpoint.headers[0]
+    )
+
+
+@pytest.mark.parametrize("address", ["localhost:11434", "http://", "http://127.0.0.1:port/v1", "http://[::1"])
+def test_an_address_that_is_none_is_named(monkeypatch, address):
+    monkeypatch.setenv("OPENAI_BASE_URL", address)
+    with pytest.raises(HeedfulError, match="must be an http"):
+        client.Endpoint("m")
+
+
 def test_a_silent_endpoint_times_out(reading, endpoint, monkeypatch):
-    monkeypatch.setattr(client, "TIMEOUT", httpx.Timeout(0.05))
-    monkeypatch.setattr(client, "RETRIES", 0)
+    monkeypatch.setattr(client, "TIMEOUT", 0.05)
     endpoint.delay = 1
     with pytest.raises(HeedfulError, match="timed out"):
         reading.ask(QUESTION)

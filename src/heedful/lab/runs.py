@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from heedful.errors import InputError
+from heedful.errors import InputError, installed
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -116,6 +116,7 @@ def execute(run: Run) -> dict[str, Any]:
     """Run an experiment and write OUT/NAME.json."""
     if run.name not in experiments():
         raise InputError(f"There is no experiment named {run.name!r}; see `heedful lab list`.")
+    installed("lab", "torch", "faker", "gymnasium", "matplotlib", "onnx", "peft")
     module = importlib.import_module(f"heedful.lab.experiments.{run.name.replace('-', '_')}")
     started = time.monotonic()
     tables = module.run(run)

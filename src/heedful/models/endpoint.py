@@ -1,21 +1,20 @@
 """A client for an OpenAI-compatible chat endpoint, set up by the usual environment variables."""
 
-import functools
+import json
 import os
-import random
-import time
 from collections.abc import Mapping, Sequence
-from email.utils import parsedate_to_datetime
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from heedful.errors import ModelError
+from heedful.models import hub
 
-RETRIES = 2
-LONGEST_WAIT = 60.0
-TIMEOUT = httpx.Timeout(120.0, connect=5.0)
-_OUT_OF_CREDIT = {"insufficient_quota", "credit_balance_exhausted"}
+if TYPE_CHECKING:
+    import openai
+
+TIMEOUT = 120.0
+"""In seconds. The `openai` client tries twice more after a failure that may pass."""
+_OUT_OF_CREDIT = ("insufficient_quota", "credit_balance_exhausted")
 _CAUSES = {
     400: "it did not accept the request",
     401: "check OPENAI_API_KEY",
@@ -25,30 +24,26 @@ _CAUSES = {
 }
 
 
-@functools.cache
-def _client() -> httpx.Client:
-    return httpx.Client()
-
-
-def _out_of_credit(response: httpx.Response) -> bool:
+def _is_web_address(text: str) -> bool:
     try:
-        error = response.json()["error"]
-        return error.get("code") in _OUT_OF_CREDIT or error.get("type") in _OUT_OF_CREDIT
-    except (ValueError, LookupError, TypeError, AttributeError):
+        parts = urlsplit(text)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and text.isprintable()
+        )
+    except ValueError:
         return False
 
 
-def _asked_wait(headers: httpx.Headers) -> float | None:
-    """The seconds that the server asks for, given as milliseconds, seconds or a date."""
-    try:
-        if "retry-after-ms" in headers:
-            return max(0.0, float(headers["retry-after-ms"]) / 1000)
-        value = headers["retry-after"]
-        if value.replace(".", "", 1).isdigit():
-            return float(value)
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except (KeyError, ValueError):
-        return None
+@hub.once
+def _client(base: str, key: str) -> "openai.OpenAI":
+    import openai
+
+    # A redirect is not followed, since text goes only to the address that the user named.
+    http = openai.DefaultHttpxClient(follow_redirects=False)
+    return openai.OpenAI(base_url=base, api_key=key or "unused", http_client=http)
 
 
 class Endpoint:
@@ -62,15 +57,16 @@ class Endpoint:
             raise ModelError("Set OPENAI_BASE_URL to your endpoint, or OPENAI_API_KEY to use OpenAI's.")
         if not (key.isascii() and key.isprintable()):
             raise ModelError("OPENAI_API_KEY holds characters that no key has.")
-        self.model = model
-        self._url = (base or "https://api.openai.com/v1").strip().rstrip("/") + "/chat/completions"
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        base = (base or "https://api.openai.com/v1").strip()
+        if not _is_web_address(base):
+            raise ModelError("OPENAI_BASE_URL must be an http:// or https:// address.")
+        self.model, self._base, self._key = model, base, key
 
     def complete(self, messages: Sequence[Mapping[str, str]], **options: Any) -> str:
         """The text of the model's reply."""
-        response = self._post({"model": self.model, "messages": list(messages), **options})
+        reply = self._post(list(messages), options)
         try:
-            choice = response.json()["choices"][0]
+            choice = json.loads(reply)["choices"][0]
             text = choice["message"]["content"]
         except (ValueError, LookupError, TypeError) as error:
             raise ModelError("The endpoint's reply is not a chat completion.") from error
@@ -80,26 +76,27 @@ class Endpoint:
             raise ModelError("The endpoint's reply holds no text.")
         return text
 
-    def _post(self, body: dict[str, Any]) -> httpx.Response:
-        for attempt in range(RETRIES + 1):
-            wait = None
-            try:
-                response = _client().post(self._url, json=body, headers=self._headers, timeout=TIMEOUT)
-            except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
-                raise ModelError("OPENAI_BASE_URL must be an http:// or https:// address.") from error
-            except httpx.TimeoutException:
-                problem = "The endpoint timed out."
-            except httpx.RequestError:
-                problem = "Can't reach the endpoint; check OPENAI_BASE_URL."
-            else:
-                if response.is_success:
-                    return response
-                code, wait = response.status_code, _asked_wait(response.headers)
-                if _out_of_credit(response):
-                    raise ModelError(f"The endpoint replied {code}: the account's quota is used up.")
-                problem = f"The endpoint replied {code}: {_CAUSES.get(code, 'it could not answer')}."
-                if (code < 500 and code not in (408, 409, 429)) or (wait or 0) > LONGEST_WAIT:
-                    break
-            if attempt < RETRIES:
-                time.sleep(0.5 * 2**attempt * random.uniform(0.75, 1) if wait is None else wait)
+    def _post(self, messages: list[Any], options: Mapping[str, Any]) -> bytes:
+        import openai
+
+        client = _client(self._base, self._key)
+        # The client would describe this machine in headers, and send a key where there is none.
+        unsent = [*client.platform_headers(), *([] if self._key else ["Authorization"])]
+        try:
+            return client.chat.completions.with_raw_response.create(
+                model=self.model,
+                messages=messages,
+                extra_body=options,
+                extra_headers=dict.fromkeys(unsent, openai.omit),
+                timeout=openai.Timeout(TIMEOUT, connect=5.0),
+            ).content
+        except openai.APITimeoutError:
+            problem = "The endpoint timed out."
+        except openai.APIConnectionError:
+            problem = "Can't reach the endpoint; check OPENAI_BASE_URL."
+        except openai.APIStatusError as error:
+            cause = _CAUSES.get(error.status_code, "it could not answer")
+            if error.code in _OUT_OF_CREDIT or error.type in _OUT_OF_CREDIT:
+                cause = "the account's quota is used up"
+            problem = f"The endpoint replied {error.status_code}: {cause}."
         raise ModelError(problem)

@@ -13,7 +13,7 @@ from heedful.models.catalog import COMMITS
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors", "*/model.safetensors"]
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "model*.safetensors", "*_Dense/*"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
 _loading = threading.RLock()
 
@@ -40,7 +40,8 @@ def cause(error: BaseException) -> str:
 
 def _whole(path: Path) -> bool:
     """A download that was cut short leaves a folder with some files missing."""
-    needed = (["config.json"], ["model*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"])
+    needed = [["config.json"], ["model*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"]]
+    needed += [[f"{dense.name}/*model.*"] for dense in path.glob("*_Dense")]
     return all(any(any(path.glob(pattern)) for pattern in patterns) for patterns in needed)
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from heedful.errors import InputError
+from heedful.errors import InputError, installed
 from heedful.online import checks, saved, sources
 from heedful.online.construction import ConstructedExperts
 from heedful.online.exact import ExactExperts
@@ -36,6 +36,7 @@ class Experts:
         self._trained = engine == "trained"
         self._engine: Engine
         if self._trained:
+            installed("neural", "torch")
             from heedful.online.trained import TrainedExperts
 
             self._engine = TrainedExperts(self._n_experts)

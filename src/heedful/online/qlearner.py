@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from heedful.errors import InputError
+from heedful.errors import InputError, installed
 from heedful.online import checks, saved
 from heedful.online.construction import ConstructedQ
 from heedful.online.exact import ExactQ
@@ -49,6 +49,7 @@ class QLearner:
         self._trained = engine == "trained"
         self._engine: Engine
         if self._trained:
+            installed("neural", "torch")
             from heedful.online.trained import TrainedQ
 
             self._engine = TrainedQ(self._n_states, self._n_actions)

@@ -1,6 +1,6 @@
 """Evidence to answer."""
 
-from heedful.errors import InputError
+from heedful.errors import InputError, installed
 from heedful.readers.base import Reader
 from heedful.readers.quote import QuoteReader
 
@@ -10,6 +10,8 @@ def open_reader(name: str | None) -> Reader:
     kind, _, model = name.partition(":") if isinstance(name, str) else (name, "", "")
     if name is None or name == "quote":
         return QuoteReader()
+    if kind == "local" or name == "neural":
+        installed("neural", "torch", "transformers")
     if kind == "local":
         from heedful.readers.local import DEFAULT_MODEL, LocalReader
 
