@@ -74,7 +74,7 @@ def test_a_documents_control_characters_never_reach_the_terminal():
         (["ask", "Why?", "--where", "ward"], "KEY=VALUE"),
         (["ask", "Why?", "--reader", "oracle"], "Unknown reader"),
         (["ask"], "Missing argument"),
-        (["serve", "--host", "0.0.0.0"], "needs a token"),
+        (["serve", "--host", "0.0.0.0", "--no-auth"], "needs tokens"),
         (["lab", "run", "xquad"], "--data"),
     ],
 )

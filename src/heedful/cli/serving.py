@@ -8,7 +8,7 @@ from urllib.parse import quote
 import click
 
 from heedful.cli import options
-from heedful.errors import require
+from heedful.errors import InputError, require
 
 _standing = click.option(
     "-i", "--instruction", help="A standing instruction, for all that agents give it to learn."
@@ -16,13 +16,12 @@ _standing = click.option(
 
 
 @click.command()
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token."
-)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
 @click.option(
     "--tokens", type=click.Path(path_type=Path), metavar="FILE", help="Tokens, with their scopes and rights."
 )
+@click.option("--no-auth", is_flag=True, help="No tokens: whoever can reach loopback is the owner.")
 @click.option(
     "--allow-host", "hosts", multiple=True, metavar="NAME", help="A name that clients reach the server by."
 )
@@ -38,10 +37,13 @@ _standing = click.option(
 @options.gate
 @options.encoder
 @options.store
-def serve(host: str, port: int, tokens: Path | None, hosts: tuple[str, ...], **given: Any) -> None:
+def serve(
+    host: str, port: int, tokens: Path | None, no_auth: bool, hosts: tuple[str, ...], **given: Any
+) -> None:
     """Serve the page, the REST routes and an OpenAI-compatible chat endpoint.
 
-    HEEDFUL_TOKEN, if it is set, is an owner's token for every scope.
+    HEEDFUL_TOKEN, if it is set, is an owner's token for every scope. With neither it nor --tokens, the first
+    start makes an owner's token and an agent's, and each start prints them.
 
     \b
     heedful serve
@@ -52,19 +54,32 @@ def serve(host: str, port: int, tokens: Path | None, hosts: tuple[str, ...], **g
         require(module, "serve")
     from heedful.serve.app import listen, make_server
     from heedful.serve.service import Settings
-    from heedful.serve.tokens import EVERYTHING, checked_secret, read_tokens
+    from heedful.serve.tokens import EVERYTHING, checked_secret, own_file, own_tokens, read_tokens
 
     grants = read_tokens(tokens) if tokens else {}
     if "HEEDFUL_TOKEN" in os.environ:
         grants[checked_secret(os.environ["HEEDFUL_TOKEN"])] = EVERYTHING
+    if no_auth and grants:
+        raise InputError("--no-auth can't be used with --tokens or HEEDFUL_TOKEN.")
+    own = {} if no_auth or grants else own_tokens()
     key = os.environ.get("HEEDFUL_UPSTREAM_KEY", "").strip()
-    settings = Settings(grants=grants, hosts=tuple(map(str.lower, hosts)), upstream_key=key, **given)
+    settings = Settings(grants=grants or own, hosts=tuple(map(str.lower, hosts)), upstream_key=key, **given)
     with listen(settings, host, port) as bound:
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}/"
-        click.echo(
-            f"Heedful is at {address}" + (f"?scope={quote(settings.scope)}" if settings.scope else ""),
-            err=True,
+        # Only the tokens that Heedful made are printed. A browser never sends what follows the #.
+        owner, agent = (next((s for s in own if own[s].owner is rights), None) for rights in (True, False))
+        scope = quote(settings.scope or "default", safe="")
+        link = (
+            address
+            + (f"?scope={scope}" if settings.scope else "")
+            + (f"#token={quote(owner, safe='')}" if owner else "")
         )
+        lines = [
+            f"Heedful is at {link}",
+            f'An agent connects with base_url="{address}v1/scopes/{scope}", api_key="{agent or "TOKEN"}"',
+        ]
+        lines += [f"The tokens are in {own_file()}."] if own else []
+        click.echo("\n".join(lines), err=True)
         make_server(settings).run([bound])
 
 

@@ -21,7 +21,7 @@ WRITES = 0.25
 
 class Server:
     def __init__(self, store: str, threads: int) -> None:
-        command = [sys.executable, "-m", "heedful", "serve", "--port", "0"]
+        command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--no-auth"]
         environment = {name: value for name, value in os.environ.items() if name != "HEEDFUL_TOKEN"}
         environment |= {"HEEDFUL_STORE": store, "OMP_NUM_THREADS": str(threads)}
         self._process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)

@@ -87,9 +87,9 @@ def make_app(settings: Settings) -> FastAPI:
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
     """Check the settings and take the port, so that a mistake shows before anything is served."""
     if not is_loopback(host) and not settings.grants:
-        raise InputError(f"Serving on {host} needs a token: set HEEDFUL_TOKEN, or give --tokens FILE.")
+        raise InputError(f"Serving on {host} needs tokens, so leave out --no-auth.")
     if settings.hosts and not settings.grants:
-        raise InputError("--allow-host opens the server to others, so it needs a token too.")
+        raise InputError("--allow-host opens the server to others, so leave out --no-auth.")
     if settings.upstream and not settings.upstream.startswith(("http://", "https://")):
         raise InputError("--upstream must be an http:// or https:// address, usually ending in /v1.")
     with open_memory(settings, settings.scope or "default", settings.shared) as memory:

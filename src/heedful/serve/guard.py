@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heedful.serve.service import Settings
-from heedful.serve.tokens import find_grant
+from heedful.serve.tokens import EVERYTHING, find_token
 
 log = logging.getLogger("heedful")
 _HEADERS = [
@@ -85,9 +85,9 @@ class Guard:
                 if scope["method"] in ("GET", "HEAD")
                 else failure(405, "Method Not Allowed", {"Allow": "GET"})
             )
-        scope["heedful.grant"] = find_grant(
-            self._settings.grants, headers.get("authorization", "").encode("latin-1")
-        )
+        grants = self._settings.grants
+        token = find_token(grants, headers.get("authorization", ""), headers.get("x-api-key", ""))
+        scope["heedful.grant"] = grants.get(token or "") if grants else EVERYTHING
         if scope["heedful.grant"] is None:
             return failure(
                 401, "Send a valid token, as Authorization: Bearer TOKEN.", {"WWW-Authenticate": "Bearer"}

@@ -1,13 +1,19 @@
 """Who may do what in which scopes."""
 
 import hmac
+import os
+import secrets
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+from platformdirs import user_config_path
+
 from heedful.errors import InputError
 from heedful.intake.decoding import decode
+from heedful.text.files import replacing
 
 SHORTEST = 16
 
@@ -68,10 +74,41 @@ def read_tokens(path: Path) -> dict[str, Grant]:
     return grants
 
 
-def find_grant(grants: Mapping[str, Grant], authorization: bytes) -> Grant | None:
-    """With no tokens the server is on loopback, and whoever reaches it is the owner."""
-    if not grants:
-        return EVERYTHING
-    scheme, _, given = authorization.partition(b" ")
-    found = [grant for secret, grant in grants.items() if hmac.compare_digest(secret.encode(), given.strip())]
-    return found[0] if found and scheme.lower() == b"bearer" else None
+def own_file() -> Path:
+    return user_config_path("heedful", appauthor=False) / "tokens.toml"
+
+
+def own_tokens() -> dict[str, Grant]:
+    """The user's own, which the first call makes: an owner's and an agent's, for every scope."""
+    path = own_file()
+    tables = (
+        f'[[token]]\nsecret = "{rights}-{secrets.token_hex(20)}"\nrights = "{rights}"\nscopes = ["*"]\n'
+        for rights in ("owner", "agent")
+    )
+    try:
+        if not path.exists():
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():  # Another server may have made them meanwhile.
+                    with replacing(path) as file:
+                        file.write("\n".join(tables).encode())
+    except OSError as error:
+        raise InputError(
+            f"Can't make {path}: {error.strerror}. Set HEEDFUL_TOKEN, or give --tokens."
+        ) from None
+    if os.name == "posix" and path.stat().st_mode & 0o077:
+        raise InputError(f"Other users can read or change {path}. Delete it to get new tokens.")
+    return read_tokens(path)
+
+
+def find_token(grants: Mapping[str, Grant], authorization: str, api_key: str) -> str | None:
+    """The known secret that either header holds. OpenAI's clients send the first, and Anthropic's the second."""
+    scheme, _, bearer = authorization.partition(" ")
+    given = [bearer, api_key] if scheme.lower() == "bearer" else [api_key]
+    found = [
+        secret
+        for one in given
+        for secret in grants
+        if hmac.compare_digest(secret.encode(), one.strip().encode())
+    ]
+    return found[0] if found else None

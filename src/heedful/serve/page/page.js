@@ -241,5 +241,7 @@ document.ondrop = (event) => {
   say(`${files[0].name} is ready. Type an instruction, then preview.`);
   $("instruction").focus();
 };
+$("token").value = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
+history.replaceState(null, "", location.pathname + location.search);
 $("scope").value = new URLSearchParams(location.search).get("scope") ?? "default";
 openScope();
