@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent.parent / "corpus"
-MARK = re.compile(r"\{([LIREXGF])(\*?):([^{}]*)\}")
+MARK = re.compile(r"\{([LAIREXGF])(\*?):([^{}]*)\}")
 _PART = re.compile(r"<(who|in|on):([^<>]*)>")
 _SPEAKER = re.compile(r"([A-Z][\w.' -]{0,24}|user|assistant): (.*)")
 
@@ -70,7 +70,8 @@ class Conversation:
 def _lines(kind: str, validation: bool | None) -> Iterator[str]:
     for file in sorted((FOLDER / kind).glob("*.txt")):
         if validation is None or (file.stem[-1] in "05") == validation:
-            yield from filter(None, map(str.strip, file.read_text("utf-8").splitlines()))
+            text = file.read_text("utf-8").replace("{A:", "{L:")
+            yield from filter(None, map(str.strip, text.splitlines()))
 
 
 def unmark(line: str) -> Marked:
