@@ -68,7 +68,7 @@ def run(run: Run) -> Tables:
 
 
 def _probe(run: Run, worlds: Worlds, latent: np.ndarray, steps: int) -> list[Row]:
-    """One map reads each action's column of Q from its latent. Only choices were taught, so also try gaps."""
+    """One map reads each action's column of Q from its latent. The loss sees only gaps, so try those too."""
     real = np.arange(gpt.ACTIONS) < worlds.n_actions[:, None]
     columns = np.where(real[..., None], worlds.q.transpose(0, 2, 1), 0)
 

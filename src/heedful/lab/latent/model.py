@@ -16,8 +16,8 @@ class Shape:
     hidden: int = 2048
     heads: int = 16
     echo: int = 0
-    """Each position's input also holds this many earlier tokens, which spares a small model the thousands of
-    steps that it takes to grow previous-token heads."""
+    """Each position's input also holds this many earlier tokens, so that a small model need not grow
+    previous-token heads."""
     heading: bool = False
     """Whether it holds its episode's first position too, for the same reason."""
 

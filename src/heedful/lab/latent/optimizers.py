@@ -1,4 +1,4 @@
-"""Adam, as in the paper, and Muon (Jordan et al. 2024), with which a small model needs several times fewer steps."""
+"""Adam, as in the paper, and Muon (Jordan et al. 2024) for the small models."""
 
 from collections.abc import Iterable
 from typing import Any
