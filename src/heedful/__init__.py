@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from heedful.errors import HeedfulError
-from heedful.records import Answer, Document, Evidence, Recall, Receipt, Rule, Span, Status, Verdict
+from heedful.records import Answer, Document, Evidence, Recall, Receipt, Rule, Span, Status, Synced, Verdict
 
 if TYPE_CHECKING:
     from heedful.memory import Memory
@@ -19,6 +19,7 @@ __all__ = [
     "Rule",
     "Span",
     "Status",
+    "Synced",
     "Verdict",
 ]
 

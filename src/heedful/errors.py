@@ -13,6 +13,14 @@ class InputError(HeedfulError, ValueError):
     """A document, instruction, question or argument that can't be used."""
 
 
+class RightsError(InputError):
+    """An agent asked for what only the owner may do."""
+
+
+class ChangedError(InputError):
+    """The document has changed since the receipt that the caller holds."""
+
+
 class NotFoundError(HeedfulError, LookupError):
     """No such document in this scope."""
 

@@ -11,6 +11,10 @@ PLACEHOLDER = "\u2588"
 """Stands for each erased character."""
 SLOT = "{answer}"
 """Where the answer goes in a format."""
+CUT = "[\u2026]"
+"""Stands in a passage where withheld text was cut."""
+PROMPT_OPEN, PROMPT_CLOSE = "<heedful-memory>", "</heedful-memory>"
+"""Around what recall puts in a prompt, so that `append` never learns it back."""
 
 
 class Verdict(StrEnum):
@@ -49,7 +53,11 @@ class Span:
     verdict: Verdict
     confidence: float
     rule: Rule | None
-    """The rule that decided it. None where no rule matched, or a person overruled."""
+    """The rule that decided it. None where no rule matched, or a person or a revision decided."""
+    overruled: bool = False
+    """A person set this verdict."""
+    doubtful: bool = False
+    """A person should look at this one."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,8 @@ class Receipt:
     """The answer format adopted from it, with `{answer}` where the answer goes."""
     error: str | None = None
     """Only from `learn_many`: why this document was not learned."""
+    version: str | None = field(default=None, compare=False)
+    """Changes with each write to the document. None for a document that is not stored."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,24 @@ class Listing:
     at: datetime | None
     learned_at: datetime
     metadata: Mapping[str, Any] = field(hash=False)
+    title: str
+    """A file's name, or else the first learned words."""
+    counts: Mapping[Verdict, int] = field(hash=False)
+    """How many of its spans have each verdict."""
+    doubtful: int
+    """How many of its spans a person should look at."""
+
+
+@dataclass(frozen=True)
+class Synced:
+    """What `sync` changed."""
+
+    learned: tuple[Receipt, ...]
+    """Of the files that were new, edited or renamed, or could not be read."""
+    renamed: Mapping[str, str] = field(hash=False)
+    """From each old id to its new one."""
+    forgotten: tuple[str, ...]
+    unchanged: int
 
 
 @dataclass(frozen=True)

@@ -23,12 +23,12 @@ scopes = (f"scope {number}" for number in itertools.count())
 
 
 def seen(way, scope):
-    """All that a caller can see, apart from ids and offsets."""
+    """All that a caller can see, apart from ids, offsets and the times at which turns arrived."""
     results = [
         way.query(verb, scope, question) for verb, question in zip(("recall", "ask"), QUESTIONS, strict=True)
     ]
     for evidence in (evidence for result in results for evidence in result["evidence"]):
-        for name in ("document_id", "scope", "start", "end"):
+        for name in ("document_id", "scope", "start", "end", "at"):
             del evidence[name]
     assert results[0]["evidence"]
     return results

@@ -57,7 +57,7 @@ def changed(line, **fields):
         (lambda lines: [*lines[:-1], lines[-1][:-9]], "line 5"),
         (lambda lines: [*lines[:-1], changed(lines[-1], text="Short.")], "line 5"),
         (lambda lines: [*lines[:-1], changed(lines[-1], title=5)], "line 5"),
-        (lambda lines: [changed(lines[0], version=2), *lines[1:]], "newer"),
+        (lambda lines: [changed(lines[0], version=99), *lines[1:]], "newer"),
         (lambda lines: lines[1:], "not a Heedful export"),
     ],
 )

@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from heedful import HeedfulError, Memory
+from heedful import Document, HeedfulError, Memory
 from heedful.store import postgres_search
 
 FACTS = [
@@ -19,7 +19,7 @@ def indexes(address):
 def test_both_stores_rank_alike(cluster, memory):
     with Memory(cluster.new_database()) as other:
         for one in (memory, other):
-            one.learn_many(FACTS)
+            one.learn_many(Document(fact, id=fact) for fact in FACTS)
         for question in ("Which crate has fruit?", "crate 7 bolts", "maps ' OR 1=1; -- %s ?"):
             assert other.recall(question, k=5) == memory.recall(question, k=5)
 

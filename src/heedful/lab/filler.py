@@ -12,11 +12,12 @@ import numpy as np
 from heedful import intake
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.records import Verdict
-from heedful.steering.marks import JudgedSpan
-from heedful.store import open_store
+from heedful.store import open_store, policies
+from heedful.store.changes import Write
 from heedful.store.entries import entries
-from heedful.store.episode import Episode
-from heedful.store.sql import Write
+from heedful.store.episode import Episode, StoredBlock
+from heedful.store.sql import Commit
+from heedful.store.verdicts import Mark, Origin
 
 SPANS_A_DOCUMENT = 50
 _vectors: dict[str, np.ndarray] = {}
@@ -41,8 +42,10 @@ def fill(
                 said = f"{sentence} w{rng.integers(20_000)}"
                 cut.append(intake.SourceSpan(len(text), len(text) + len(said), block=block))
                 text += said + "\n\n"
-            marks = tuple(JudgedSpan(span.start, span.end, Verdict.LEARN) for span in cut)
-            episode = Episode(f"filler {first}", text, tuple(cut), marks, datetime.now(UTC))
+            marks = tuple(Mark(span.start, span.end, Verdict.LEARN, Origin.INSTRUCTION) for span in cut)
+            now = datetime.now(UTC)
+            blocks = tuple(StoredBlock(s.start, s.end, "paragraph", None, now, first + s.block) for s in cut)
+            episode = Episode(f"filler {first}", text, blocks, tuple(cut), marks, now)
             vectors = np.array([_vectors[sentence] for sentence in chosen])
             vectors = vectors + rng.normal(0, 0.025, vectors.shape)
             writes.append(
@@ -50,5 +53,5 @@ def fill(
                     episode, entries(episode), vectors / np.linalg.norm(vectors, axis=1, keepdims=True), None
                 )
             )
-        store.write(name, writes, None, DEFAULT_ENCODER)
+        store.commit([Commit(name, store.read(policies.read, name), writes)], DEFAULT_ENCODER)
     store.close()

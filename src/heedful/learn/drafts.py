@@ -1,160 +1,165 @@
-"""Makes the episode that a write would store. Verdicts are laid one over another: the instruction's, a
-person's, the policy's where they are stricter, and last what is gone and can't come back."""
+"""Runs the gate for a write, and keeps what it says under the origin that asked."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 
-from heedful.errors import InputError
 from heedful.intake import SourceSpan
+from heedful.learn.progress import Progress
 from heedful.readers import formats
 from heedful.records import STRICTNESS, Rule, Verdict
-from heedful.steering import forms
 from heedful.steering.gate import Gate
-from heedful.steering.marks import JudgedSpan, clip, covering, overlay, redact
 from heedful.steering.plan import Plan
 from heedful.steering.verdicts import rule_on
-from heedful.store.episode import Episode
-
-_CONTEXT = 6
-"""Earlier spans that new turns, or an overruled range, are judged beside."""
-
-
-def _places(marks: Sequence[JudgedSpan]) -> str:
-    return ", ".join(f"{mark.start}-{mark.end}" for mark in marks[:8]) + " and more" * (len(marks) > 8)
+from heedful.store import wrappers
+from heedful.store.episode import Episode, StoredBlock
+from heedful.store.policies import Policies, Policy
+from heedful.store.verdicts import ERASE, LEARN, Mark, Origin, clipped, places, strictest, within
 
 
 class Drafter:
-    """No warning quotes the document, since warnings are stored."""
+    """Serves one attempt at a write. No warning quotes the document, since warnings are stored."""
 
-    def __init__(self, gate: Gate, policy: str | None) -> None:
-        self._gate = gate
-        self._policy = None if policy is None else gate.parse(policy)
+    def __init__(self, gate: Gate, stored: Policies, latest: int, progress: Progress) -> None:
+        self.gate, self.stored, self.progress, self._latest = gate, stored, progress, latest
+        self.policies = Policies(*map(self.parsed, stored))
 
-    def plan(self, instruction: str | None) -> Plan:
-        return Plan() if instruction is None else self._gate.parse(instruction)
+    def parsed(self, policy: Policy | None) -> Policy | None:
+        return policy and Policy(policy.instruction, policy.plan or self.gate.parse(policy.instruction))
 
-    def judge(self, episode: Episode, raw: str | None = None, gone: Sequence[JudgedSpan] = ()) -> Episode:
-        """Give verdicts to all of an episode's text. `raw` is the file as it was written."""
-        plan = self.plan(episode.instruction)
-        marks, warnings = self._marks(episode, plan, episode.spans, whole=True)
-        format = (episode.format or formats.detect(raw or episode.text)) if plan.adopt else None
-        if format:
-            format = _without_forms(format, self._rules(plan))
-        elif plan.adopt:
-            warnings.append("No wrapper (JSON, YAML, CSV, TOML or tags) was found, so no format was adopted.")
-        judged = replace(episode, format=format, warnings=(*episode.warnings, *warnings))
-        return _seal(judged, overlay(episode.text, marks, gone), self._rules(plan))
+    def ordered(self, block: StoredBlock) -> StoredBlock:
+        """With the next place in the order of learning, even if the clock has gone back."""
+        self._latest = max(self._latest + 1, time.time_ns() // 1000)
+        return block._replace(sequence=self._latest)
 
-    def extend(self, episode: Episode, start: int) -> Episode:
-        """Judge the text from `start` on, and leave the earlier verdicts as they are."""
-        plan, first = self.plan(episode.instruction), sum(span.start < start for span in episode.spans)
-        marks, warnings = self._marks(episode, plan, episode.spans[max(first - _CONTEXT, 0) :], start=start)
-        rules = (*episode.rules, *self._rules(plan))
-        return _seal(replace(episode, warnings=tuple(warnings)), [*episode.marks, *marks], rules)
+    def instructed(self, episode: Episode, instruction: str | None, kept: Plan | None = None) -> Episode:
+        """Under an instruction, which is parsed unless it is the one whose rules the episode has."""
+        plan = episode.plan if instruction == episode.instruction else None
+        plan = plan or (None if instruction is None else self.gate.parse(instruction))
+        rules = tuple(dict.fromkeys(rule for one in (plan, kept) if one for rule in one.rules))
+        return replace(episode, instruction=instruction, plan=plan, kept=kept, rules=rules)
 
-    def overrule(self, episode: Episode, mark: JudgedSpan) -> tuple[Episode, list[str]]:
-        text, gone, warnings = episode.text, episode.gone(), []
-        lost = [
-            one
-            for one in clip(gone, mark.start, mark.end)
-            if STRICTNESS[one.verdict] > STRICTNESS[mark.verdict]
+    def rule(
+        self, text: str, spans: Sequence[SourceSpan], plan: Plan, origin: Origin, share: float = 1
+    ) -> tuple[list[Mark], list[Rule]]:
+        """The marks, and the rules that matched nothing. `share` is this pass's part of judging these spans."""
+        advance = self.progress.judging(share * len(spans) * bool(plan.targets))
+        ruling = rule_on(text, spans, plan, self.gate, progress=advance)
+        advance(1, 1)
+        marks = [
+            Mark(m.start, m.end, m.verdict, origin, m.confidence, m.rule, m.doubtful) for m in ruling.marks
         ]
-        if lost and not any(map(str.isalnum, text[mark.start : mark.end])):
-            raise InputError(
-                "That text is no longer held, so it can't be brought back. Learn the document again."
+        return marks, list(ruling.unmatched)
+
+    def withheld(
+        self, text: str, spans: Sequence[SourceSpan], plan: Plan, origin: Origin, share: float = 1
+    ) -> list[Mark]:
+        return [mark for mark in self.rule(text, spans, plan, origin, share)[0] if mark.verdict is not LEARN]
+
+    def judge(
+        self, episode: Episode, raw: str | None = None, spans: Sequence[SourceSpan] | None = None
+    ) -> Episode:
+        """With its instruction's verdicts, on all of it or on some spans. `raw` is the file as it was written."""
+        plan, text, whole = episode.plan or Plan(), episode.text, spans is None
+        spans, share = episode.spans if spans is None else spans, self._share(episode)
+        marks, unmatched = self.rule(text, spans, plan, Origin.INSTRUCTION, share)
+        if episode.kept:
+            marks = strictest(
+                text, marks + self.withheld(text, spans, episode.kept, Origin.INSTRUCTION, share)
             )
-        if lost:
-            warnings.append(f"Characters {_places(lost)} are no longer held, and stay as they are.")
-        marks = overlay(text, episode.marks, [mark])
-        if self._policy and mark.verdict is not Verdict.ERASE:
-            near = [
-                n for n, span in enumerate(episode.spans) if span.start < mark.end and mark.start < span.end
-            ]
-            spans = episode.spans[max(near[0] - _CONTEXT, 0) : near[-1] + _CONTEXT] if near else ()
-            # What the policy said when all of the document was in view still stands.
-            standing = [one for one in episode.marks if one.rule in self._policy.rules]
-            ruled = overlay(
-                text,
-                rule_on(text, spans, self._policy, self._gate, standing=True).marks,
-                standing,
-                stricter=True,
-            )
-            held = [
-                m
-                for m in clip(ruled, mark.start, mark.end)
-                if STRICTNESS[m.verdict] > STRICTNESS[mark.verdict]
-            ]
-            if held:
-                warnings.append(f"The policy is stricter on characters {_places(held)}, and wins there.")
-            marks = overlay(text, marks, held, stricter=True)
-        changed = replace(episode, overrules=tuple(overlay(text, episode.overrules, [mark])))
-        return _seal(changed, overlay(text, marks, gone), (*episode.rules, *self._rules(Plan()))), warnings
-
-    def admit(self, episode: Episode) -> Episode:
-        """An imported episode keeps its verdicts, unless the policy's are stricter."""
-        ruled = (
-            rule_on(episode.text, episode.spans, self._policy, self._gate, standing=True).marks
-            if self._policy
-            else []
-        )
-        marks = overlay(episode.text, episode.marks, ruled, stricter=True)
-        return _seal(episode, marks, (*episode.rules, *self._rules(Plan())))
-
-    def _rules(self, plan: Plan) -> tuple[Rule, ...]:
-        return (*plan.rules, *(self._policy.rules if self._policy else ()))
-
-    def _marks(
-        self, episode: Episode, plan: Plan, spans: Sequence[SourceSpan], whole: bool = False, start: int = 0
-    ) -> tuple[list[JudgedSpan], list[str]]:
-        text = episode.text
-        ruling = rule_on(text, spans, plan, self._gate, standing=not whole)
-        marks, doubts = overlay(text, ruling.marks, episode.overrules), ruling.doubts
         warnings = [
-            f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
+            f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in unmatched if whole
         ]
-        if self._policy:
-            ruled = rule_on(text, spans, self._policy, self._gate, standing=True)
-            strict = [mark for mark in ruled.marks if mark.verdict is not Verdict.LEARN]
-            marks, doubts = (
-                overlay(text, marks, strict, stricter=True),
-                sorted(doubts + ruled.doubts, key=lambda m: m.start),
-            )
-        marks = clip(marks, start, len(text))
-        if doubts := [
-            m for m in doubts if (now := covering(marks, m.start)) and now.verdict is Verdict.IGNORE
-        ]:
-            warnings.append(
-                f"Characters {_places(doubts)} may be something to erase or refuse. In doubt they were withheld, "
-                "but they are still stored: overrule them to settle it."
-            )
-        if (plan.targets or (self._policy and self._policy.targets)) and not self._gate.reads(text[start:]):
+        plans = [plan, *(one for _, one in self.policies.plans())]
+        if (
+            spans
+            and any(one.targets for one in plans)
+            and not self.gate.reads(text[0 if whole else spans[-1].start :])
+        ):
             warnings.append(
                 "This text does not seem to be English, the only language that the built-in gate reads."
             )
-        return marks, warnings
+        if whole:
+            episode = replace(episode, format=self._format(episode, raw) if plan.adopt else None)
+            if plan.adopt and not episode.format:
+                warnings.append(
+                    "No wrapper (JSON, YAML, CSV, TOML or tags) was found, so no format was adopted."
+                )
+        return replace(episode.with_layer(Origin.INSTRUCTION, marks), warnings=(*episode.warnings, *warnings))
+
+    def cover(
+        self, episode: Episode, spans: Sequence[SourceSpan] | None = None, pending: bool = False
+    ) -> Episode:
+        """With the policies' verdicts. `pending` is for text that the store already holds."""
+        for origin, plan in self.policies.plans():
+            episode = self.apply(episode, plan, origin, spans, pending, self._share(episode))
+        return replace(episode, covered=True) if spans is None else episode
+
+    def apply(
+        self,
+        episode: Episode,
+        plan: Plan,
+        origin: Origin,
+        spans: Sequence[SourceSpan] | None = None,
+        pending: bool = False,
+        share: float = 1,
+    ) -> Episode:
+        """With one policy's verdicts, wherever they are stricter than those that its origin has given."""
+        marks = self.withheld(episode.text, episode.spans if spans is None else spans, plan, origin, share)
+        if episode.format and spans is None:
+            episode = replace(episode, format=self._without_keys(episode, episode.format, plan))
+        return episode.tightened(origin, (mark._replace(pending=pending) for mark in marks))
+
+    def objects_to(self, words: str, plan: Plan) -> bool:
+        """Whether a rule that names a topic withholds any of a string that is no span: a key, or a source."""
+        named = {target.rule for target in plan.every_target() if not target.rest}
+        if all(rule.verdict is LEARN for rule in named):
+            return False
+        marks = self.withheld(words, [SourceSpan(0, len(words))], plan, Origin.POLICY, 0)
+        return any(mark.rule in named for mark in marks)
+
+    def _share(self, episode: Episode) -> float:
+        plans = [episode.plan, episode.kept, *(plan for _, plan in self.policies.plans())]
+        return 1 / max(sum(bool(plan and plan.targets) for plan in plans), 1)
+
+    def _format(self, episode: Episode, raw: str | None) -> str | None:
+        format = episode.format or formats.detect(raw or episode.text)
+        for plan in filter(None, (episode.plan, episode.kept)):
+            format = format and self._without_keys(episode, format, plan)
+        return format
+
+    def _without_keys(self, episode: Episode, format: str, plan: Plan) -> str:
+        """A key that stands in a span goes by that span's verdict. Any other is judged here."""
+        judged = "\n".join(episode.text[span.start : span.end] for span in episode.spans)
+        keys = {key for key in wrappers.keys(format) if key not in judged and not wrappers.is_plain(key)}
+        withheld = {key for key in keys if self.objects_to(key, plan)}
+        return wrappers.without(format, withheld.__contains__)
 
 
-def _without_forms(format: str, rules: Iterable[Rule]) -> str:
-    """A wrapper keeps its keys, and a key can be an e-mail address."""
-    for rule in (rule for rule in rules if rule.verdict is Verdict.ERASE):
-        for start, end in reversed(forms.find(rule.topic, format)):
-            format = f"{format[:start]}key{start}{format[end:]}"
-    return format
+def still_held(before: Episode, plan: Plan | None, verdicts: Sequence[Verdict]) -> Plan | None:
+    """An episode's rules with these verdicts that name a topic, and that a new plan does not repeat."""
+    earlier = (target for one in (before.plan, before.kept) if one for target in one.targets)
+    repeated = plan.targets if plan else ()
+    kept = [one for one in earlier if one.rule.verdict in verdicts and not one.rest and one not in repeated]
+    return Plan(tuple(dict.fromkeys(kept))) if kept else None
 
 
-def _seal(episode: Episode, marks: Sequence[JudgedSpan], rules: Iterable[Rule]) -> Episode:
-    """Put placeholders for what is not to be held."""
-    known = dict.fromkeys(rules)
-    named = tuple(mark if mark.rule in known else mark._replace(rule=None) for mark in marks)
-    sealed = replace(episode, marks=named, rules=tuple(known))
-    return replace(sealed, text=redact(sealed.text, sealed.gone()))
+def confirmed(episode: Episode, origins: Sequence[Origin]) -> Episode:
+    """The owner has called for what these origins wanted erased to be erased."""
+    marks = (
+        m._replace(pending=False) if m.origin in origins and m.verdict is ERASE else m for m in episode.marks
+    )
+    return replace(episode, marks=tuple(marks))
 
 
-def loosened(before: Episode, after: Episode) -> list[str]:
-    """A warning for each kind of verdict that gave way to a looser one."""
-    found: dict[tuple[Verdict, Verdict], list[JudgedSpan]] = {}
-    for mark in overlay(after.text, after.marks, before.marks, stricter=True):
-        now = covering(after.marks, mark.start)
-        if now and STRICTNESS[now.verdict] < STRICTNESS[mark.verdict]:
-            found.setdefault((mark.verdict, now.verdict), []).append(mark)
-    return [f"Characters {_places(marks)} loosen from {was} to {now}." for (was, now), marks in found.items()]
+def loosened(before: Sequence[Mark], after: Episode) -> list[str]:
+    """A warning for each kind of verdict that gave way to a looser one. `before` has `after`'s offsets."""
+    found: dict[tuple[Verdict, Verdict], list[Mark]] = {}
+    shown = after.shown()
+    for was in before:
+        for now in clipped(shown, was.start, was.end):
+            if STRICTNESS[now.verdict] < STRICTNESS[was.verdict] and not within(
+                after.gone, now.start, now.end
+            ):
+                found.setdefault((was.verdict, now.verdict), []).append(now)
+    return [f"Characters {places(marks)} loosen from {was} to {now}." for (was, now), marks in found.items()]

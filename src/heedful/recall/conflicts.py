@@ -95,7 +95,7 @@ def several(hits: Sequence[FoundSpan], query: Query) -> bool:
 
 
 def recency(hit: FoundSpan) -> tuple[datetime, int]:
-    return hit.origin.at or hit.origin.learned_at, hit.key
+    return hit.entry.at or hit.entry.learned_at, hit.entry.sequence
 
 
 def standing(hits: Sequence[FoundSpan], query: Query) -> list[FoundSpan]:

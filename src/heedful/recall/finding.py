@@ -9,10 +9,12 @@ from heedful.recall import conflicts
 from heedful.recall.hops import Chain, follow
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, rank
+from heedful.recall.screening import Screen, ScreenedSearch
 from heedful.recall.support import Support, only_asks
 from heedful.records import Evidence, Status
 from heedful.store.entries import FoundSpan
-from heedful.store.sql import Store, Where
+from heedful.store.filters import Where
+from heedful.store.sql import Store
 
 JUDGED = 3
 SURE = 2.0
@@ -51,6 +53,7 @@ def find(
     question: str,
     k: int,
     where: Where,
+    screen: Screen | None = None,
     titles: dict[str, float] | None = None,
 ) -> Finding:
     """With `titles`, the terms of a file's name, only spans of that file, or that speak of it, may answer."""
@@ -58,12 +61,13 @@ def find(
         return Finding()
     vector = open_encoder(encoder).encode([question], questions=True)[0]
     with store.search(scopes, where) as search:
+        search = ScreenedSearch(search, screen) if screen else search
         query = Query.make(question, vector, search)
         query = query if titles is None else replace(query, titles=titles)
         ranked = rank(search, query, k)
         chains = follow(search, query, ranked)
     if titles is None and (named := query.without_title()):
-        in_file = find(store, scopes, named[0], k, where, named[1])
+        in_file = find(store, scopes, named[0], k, where, screen, named[1])
         if in_file.status is not Status.UNKNOWN:
             return in_file
         titles = named[1]

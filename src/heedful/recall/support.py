@@ -120,7 +120,7 @@ class Support:
         # A file's name is often no prose, so the question's own words for it stand in.
         words = re.findall(r"\w+", self._query.text) if origin.title else []
         title = " ".join(word for word in words if any(f" #{term} " in entry.terms for term in terms(word)))
-        dated = f"{origin.at:%d %B %Y}" if origin.at and self._query.dates else ""
+        dated = f"{entry.at:%d %B %Y}" if entry.at and self._query.dates else ""
         before = self._texts.get((origin.key, entry.place - 1), "")
         return exhibit(
             entry.text, entry.speaker, ", ".join(filter(None, (title, dated, entry.context))), before

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from heedful.learn import importing
+from heedful.learn.learning import Learner
+from heedful.learn.progress import Progress
 from heedful.memory import Memory
 from heedful.records import Document, Receipt
 from heedful.serve.tokens import Grant
@@ -40,13 +43,13 @@ class ServedMemory(Memory):
     def learn_record(
         self, document: Document, dry_run: bool, overrules: Sequence[tuple[int, int, str]]
     ) -> Receipt:
-        return self._writer.learn(document, dry_run, overrules)
+        return Learner(self._writer, Progress()).learn(document, dry_run, overrules)
 
     def dump_lines(self) -> Iterator[str]:
-        return exports.lines(self._store.snapshot(self._scope))
+        return exports.lines(self._store.read(exports.snapshot, self._scope))
 
     def load_bytes(self, data: bytes) -> list[Receipt]:
-        return self._writer.load(*exports.parse(data, "The body"))
+        return importing.load(self._writer, exports.parse(data, "The body"), Progress())
 
 
 def settings_of(request: Request) -> Settings:

@@ -1,4 +1,4 @@
-"""The only record: episodes, their entries, and each scope's policy and trust."""
+"""The only record: episodes with their verdicts, the index made from them, policies and trust."""
 
 import os
 import re

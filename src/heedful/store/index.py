@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from heedful.errors import StoreError
+from heedful.store import filters, found
 from heedful.store.entries import FoundSpan
-from heedful.store.search import Counts, saturation
-from heedful.store.sql import Connection, Store, Where, filtered
+from heedful.store.filters import Where
+from heedful.store.search import Counts, Search, saturation
+from heedful.store.tables import Connection
 
 CACHED_ENTRIES = 400_000
 """Past this many in a process, the scopes used longest ago are dropped. Each takes about 2 kB."""
@@ -120,8 +122,8 @@ def _cached(path: Path, scope: str) -> Index:
         return _cache[path, scope]
 
 
-def _best(found: Iterable[tuple[np.ndarray, np.ndarray]], n: int) -> list[int]:
-    pairs = list(found)
+def _best(scored: Iterable[tuple[np.ndarray, np.ndarray]], n: int) -> list[int]:
+    pairs = list(scored)
     if not pairs:
         return []
     keys, scores = (np.concatenate(column) for column in zip(*pairs, strict=True))
@@ -131,11 +133,11 @@ def _best(found: Iterable[tuple[np.ndarray, np.ndarray]], n: int) -> list[int]:
     return keys[np.lexsort((keys, -scores))[:n]].tolist()
 
 
-class IndexSearch:
+class IndexSearch(Search):
     """Lives inside one transaction, whose lock also guards the indexes of that file."""
 
-    def __init__(self, store: Store, db: Connection, path: Path, scopes: Sequence[str], where: Where) -> None:
-        self._store, self._db = store, db
+    def __init__(self, db: Connection, path: Path, scopes: Sequence[str], where: Where) -> None:
+        self._db = db
         self._parts: list[tuple[Index, np.ndarray]] = []
         self._hits: dict[int, FoundSpan] = {}
         self._holding = functools.cache(Index.holding)  # Each hop asks again for the question's terms.
@@ -143,12 +145,11 @@ class IndexSearch:
             index = _cached(path, scope)
             index.sync(db, scope)
             allowed = index.rows["alive"].copy()
-            if where:
-                condition, parameters = filtered(scope, where)
-                keys = [
-                    key for (key,) in db.execute(f"SELECT key FROM documents WHERE {condition}", parameters)
-                ]
-                allowed &= np.isin(index.rows["document"], keys)
+            if wanted := filters.parse(where, scope):
+                column, (query, parameters) = "document", wanted.documents(scope)
+                if wanted.dated:
+                    column, query = "key", f"SELECT key FROM entries WHERE scope = ? AND {wanted.sql}"
+                allowed &= np.isin(index.rows[column], [key for (key,) in db.execute(query, parameters)])
             if index.size:
                 self._parts.append((index, allowed))
 
@@ -164,21 +165,24 @@ class IndexSearch:
         return _best(((index.rows["key"][ok], index.cosines(vector)[ok]) for index, ok in self._parts), n)
 
     def matching(self, weights: Mapping[str, float], mean_length: float, n: int) -> list[int]:
-        found = []
+        scored = []
         for index, allowed in self._parts:
             scores = np.zeros(index.size)
             for term, weight in weights.items():
                 rows, counts = self._holding(index, term)
                 scores[rows] += weight * saturation(counts, index.rows["length"][rows], mean_length)
             rows = np.flatnonzero(allowed & (scores > 0))
-            found.append((index.rows["key"][rows], scores[rows]))
-        return _best(found, n)
+            scored.append((index.rows["key"][rows], scores[rows]))
+        return _best(scored, n)
 
     def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
         if reach:
-            found = self._store.hits(self._db, keys, reach)
-            self._hits |= {hit.key: hit for hit in found}
-            return found
+            near = found.hits(self._db, keys, reach)
+            self._hits |= {hit.key: hit for hit in near}
+            return near
         unread = [key for key in keys if key not in self._hits]
-        self._hits |= {hit.key: hit for hit in self._store.hits(self._db, unread, 0)}
+        self._hits |= {hit.key: hit for hit in found.hits(self._db, unread, 0)}
         return [self._hits[key] for key in sorted(keys)]
+
+    def block_hits(self, hit: FoundSpan, before: int, after: int) -> list[FoundSpan]:
+        return found.block_hits(self._db, hit, before, after)

@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
@@ -16,15 +16,15 @@ from psycopg_pool import ConnectionPool
 
 from heedful.errors import StoreError
 from heedful.store import postgres_search
-from heedful.store.entries import IndexedSpan
-from heedful.store.postgres_schema import MIGRATIONS
+from heedful.store.filters import Where
+from heedful.store.postgres_schema import MIGRATIONS, TABLES
 from heedful.store.postgres_search import PostgresSearch, index_name, totals
 from heedful.store.search import Search
-from heedful.store.sql import Connection, Store, Where, Write
+from heedful.store.sql import Store
+from heedful.store.tables import Connection
 
 CONNECTIONS = 10
 """At most, for each process and database."""
-_TABLES = "settings, scopes, sources, documents, labels, entries, postings"
 _pools: dict[tuple[int, str], ConnectionPool] = {}
 _opening = threading.Lock()
 
@@ -34,11 +34,19 @@ class _Adapter:
         self._connection = connection
 
     def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Any:
+        if not parameters:  # So it may be a script.
+            return self._connection.execute(sql, prepare=False)
         # Never prepared: only a plan made for this very scope can use its index.
         return self._connection.execute(sql.replace("?", "%s"), parameters, binary=True, prepare=False)
 
     def executemany(self, sql: str, rows: Iterable[Sequence[Any]], /) -> None:
         self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
+
+    def pack(self, vector: np.ndarray) -> HalfVector:
+        return HalfVector(vector)
+
+    def unpack(self, packed: Sequence[HalfVector]) -> np.ndarray:
+        return np.array([vector.to_numpy() for vector in packed], dtype=np.float32)
 
 
 @contextmanager
@@ -84,8 +92,8 @@ def _migrate(connection: psycopg.Connection[Any]) -> None:
         raise StoreError(
             f"The database was set up by a newer Heedful (format {version}); upgrade to open it."
         )
-    for number, script in enumerate(MIGRATIONS[version:], version + 1):
-        connection.execute(script)
+    for number, migrate in enumerate(MIGRATIONS[version:], version + 1):
+        migrate(_Adapter(connection))
         query = "INSERT INTO settings VALUES ('version', %s) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
         connection.execute(query, (str(number),))
 
@@ -139,24 +147,19 @@ class PostgresStore(Store):
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def writing(self, scope: str) -> AbstractContextManager[Connection]:
-        return self._transaction("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", scope)
+    def writing(self, scope: str | None) -> AbstractContextManager[Connection]:
+        if scope is None:
+            return self._transaction("SELECT pg_advisory_xact_lock(hashtext('heedful writers'), 0)")
+        return self._transaction(
+            "SELECT pg_advisory_xact_lock_shared(hashtext('heedful writers'), 0), "
+            "pg_advisory_xact_lock(hashtextextended(%s, 0))",
+            scope,
+        )
 
-    def write(
-        self,
-        scope: str,
-        writes: Sequence[Write],
-        policy: str | None,
-        encoder: str,
-        imported: tuple[str | None, Mapping[str, float]] | None = None,
-    ) -> None:
-        super().write(scope, writes, policy, encoder, imported)
-        self._fit_index(scope)
-
-    def forget(self, scope: str, id: str | None, where: Where, purge: bool) -> list[str]:
-        forgotten = super().forget(scope, id, where, purge)
-        self._fit_index(scope)
-        return forgotten
+    def written(self, scopes: Sequence[str], purge: bool) -> None:
+        """No purge follows a removal, since it locks out every server. The operator chooses when."""
+        for scope in scopes:
+            self._fit_index(scope)
 
     def _fit_index(self, scope: str) -> None:
         """Build a scope's index once it is large, and drop it once it is empty.
@@ -188,31 +191,11 @@ class PostgresStore(Store):
                 db.execute(f"SELECT pg_{lock.format('unlock')}")
 
     def _search(self, db: Connection, scopes: Sequence[str], where: Where) -> Search:
-        return PostgresSearch(self, db, scopes, where)
-
-    def _pack(self, vector: np.ndarray) -> HalfVector:
-        return HalfVector(vector)
-
-    def _unpack(self, packed: Sequence[HalfVector]) -> np.ndarray:
-        return np.array([vector.to_numpy() for vector in packed], dtype=np.float32)
-
-    def _add_entries(
-        self, db: Connection, scope: str, key: int, rows: list[tuple[IndexedSpan, np.ndarray]]
-    ) -> None:
-        super()._add_entries(db, scope, key, rows)
-        db.execute(
-            "INSERT INTO postings SELECT scope, term, key, document, COUNT(*), length "
-            "FROM entries, unnest(string_to_array(trim(terms), ' ')) AS term "
-            "WHERE document = ? AND place = ANY(?) GROUP BY key, term",
-            (key, [entry.place for entry, _ in rows]),
-        )
-
-    def _pay_purge(self) -> None:
-        """Not after each removal, since it locks out every server. The operator chooses when."""
+        return PostgresSearch(db, scopes, where)
 
     def purge(self) -> None:
         with self._connection() as db:
-            db.execute(f"VACUUM (FULL, ANALYZE) {_TABLES}")
+            db.execute(f"VACUUM (FULL, ANALYZE) {', '.join(TABLES)}")
 
     def close(self) -> None:
         self._pool = None

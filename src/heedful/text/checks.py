@@ -52,6 +52,10 @@ def document_id(value: object) -> str:
     return name(os.path.abspath(value.expanduser()) if isinstance(value, Path) else value, "id")  # noqa: PTH100
 
 
+def source(value: object) -> str | None:
+    return None if value is None else name(value, "source")
+
+
 def moment(value: object) -> datetime | None:
     """In UTC. A time with no zone is taken to be in UTC already."""
     try:

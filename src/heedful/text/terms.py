@@ -1,4 +1,4 @@
-"""The words that keyword search goes by. They are stored, so a change here needs a migration."""
+"""The words that keyword search goes by. They are stored, so a change here needs a new `VERSION`."""
 
 import functools
 import re
@@ -7,6 +7,7 @@ import unicodedata
 
 import Stemmer
 
+VERSION = 1
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _ACCENTS = re.compile("[\u0300-\u036f]")

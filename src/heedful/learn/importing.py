@@ -1,0 +1,113 @@
+"""`load`. What comes in obeys the policies, and loosens nothing that the scope or the export withheld."""
+
+from dataclasses import replace
+
+from heedful.learn import governing, relatives
+from heedful.learn.carrying import Alignment, carry
+from heedful.learn.drafts import Drafter, confirmed
+from heedful.learn.progress import Progress
+from heedful.learn.writing import Change, Writer
+from heedful.records import Receipt
+from heedful.store import documents
+from heedful.store.episode import Episode, in_order
+from heedful.store.exports import Snapshot
+from heedful.store.policies import Policies
+from heedful.store.verdicts import BY_HAND, LEARN, POLICIES, Origin, outside
+
+
+def load(writer: Writer, export: Snapshot, progress: Progress) -> list[Receipt]:
+    progress.expect(sum(len(episode.spans) for episode in export.episodes))
+
+    def attempt(drafter: Drafter) -> list[Receipt]:
+        own, theirs = drafter.stored.own, export.policies.own
+        clash = own and theirs and own.instruction != theirs.instruction
+        warnings = ["The export has another policy, which was not adopted: this scope's own stands."] * bool(
+            clash
+        )
+        if adopts := bool(theirs and not own):
+            drafter.policies = drafter.policies._replace(own=drafter.parsed(theirs))
+        guarded = relatives.Lookalikes(
+            filter(None, map(writer.find, writer.store.read(documents.guarded, writer.scope)))
+        )
+        changes = []
+        for episode in export.episodes:
+            before = writer.find(episode.id)
+            episode = _under_policies(drafter, episode, export.policies)
+            if before:
+                episode = _no_looser(drafter, episode, before)
+            elif (copy := guarded.closest(episode.text)) and relatives.is_telling(copy[1]):
+                episode = carry(_withholding(copy[1]), episode, BY_HAND)[0]
+            changes.append(Change(episode.sealed(), before, warnings))
+        others, versions = [], None
+        if adopts:  # It covers what the scope already holds, too.
+            imported, versions = (
+                {one.id for one in export.episodes},
+                writer.store.read(documents.versions, writer.scope),
+            )
+            held = filter(None, (writer.find(id) for id in versions if id not in imported))
+            others = [Change(governing.covered(drafter, one, Origin.POLICY).sealed(), one) for one in held]
+        writer.commit(
+            drafter,
+            changes + others,
+            policies=drafter.policies,
+            trust=export.trust,
+            holds=lambda db: versions is None or documents.versions(db, writer.scope) == versions,
+        )
+        return [change.receipt(drafter) for change in changes]
+
+    return writer.retry(attempt, progress)
+
+
+def _under_policies(drafter: Drafter, episode: Episode, exported: Policies) -> Episode:
+    """The verdicts of a policy that does not hold here stay, as a revision's."""
+    here = dict(drafter.policies.plans())
+    # Version 1 kept the rules that a document was judged under, its policy's among them.
+    judged = episode.covered or set(drafter.policies.rules) <= set(episode.rules)
+    for origin, stored, policy, theirs in zip(
+        POLICIES, drafter.stored, drafter.policies, exported, strict=True
+    ):
+        same = policy is not None and theirs in (policy, policy._replace(plan=None))
+        if not same:
+            marks = (mark._replace(origin=Origin.REVISION, rule=None) for mark in episode.layer(origin))
+            episode = episode.tightened(Origin.REVISION, marks).with_layer(origin, ())
+        if policy and not (same and judged):
+            episode = drafter.apply(episode, here[origin], origin, pending=stored is None)
+        if stored:  # To this scope the text is new, and its policy binds every write.
+            episode = confirmed(episode, [origin])
+    return episode
+
+
+def _withholding(episode: Episode) -> Episode:
+    return replace(episode, marks=tuple(mark for mark in episode.marks if mark.verdict is not LEARN))
+
+
+def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> Episode:
+    """With the stored document's instruction, and all that it withheld."""
+    if before.instruction is not None and (before.instruction, before.kept) != (
+        episode.instruction,
+        episode.kept,
+    ):
+        episode = drafter.instructed(
+            replace(episode, instruction=before.instruction, plan=before.plan),
+            before.instruction,
+            before.kept,
+        )
+        for plan in filter(None, (episode.plan, episode.kept)) if not before.could_be(episode.text) else ():
+            episode = drafter.apply(episode, plan, Origin.INSTRUCTION)
+    withheld = Alignment(before, episode).moved(mark for mark in before.verdicts if mark.verdict is not LEARN)
+    person = episode.layer(Origin.PERSON)
+    learned = outside(episode.text, [mark for mark in person if mark.verdict is LEARN], withheld)
+    episode = episode.with_layer(
+        Origin.PERSON, [*learned, *(mark for mark in person if mark.verdict is not LEARN)]
+    )
+    episode = carry(
+        _withholding(before), episode, [origin for origin in Origin if origin is not Origin.NEIGHBOURS]
+    )[0]
+    # What is gone stays so, whatever took it away.
+    gone = [mark for mark in withheld if mark.gone]
+    episode = replace(
+        episode,
+        marks=(*episode.marks, *outside(episode.text, gone, episode.gone)),
+        archive=episode.archive and before.archive,
+    )
+    return replace(episode, marks=in_order(episode.marks), by_agent=episode.by_agent and before.by_agent)
