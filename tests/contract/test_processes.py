@@ -62,7 +62,9 @@ def test_4_threads_may_share_a_handle(location):
 def test_4_what_another_process_forgot_is_not_served_from_a_cache(way):
     way.learn("default", "The gate code is 4471.")
     assert way.query("ask", "default", "What is the gate code?")["status"] == "answered"
-    subprocess.run([sys.executable, "-m", "heedful", "forget", "--all", "--store", way.location], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "heedful", "forget", "--all", "--yes", "--store", way.location], check=True
+    )
     assert way.query("recall", "default", "What is the gate code?")["evidence"] == []
 
 

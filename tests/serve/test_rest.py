@@ -48,7 +48,7 @@ def start(serve, path, endpoint, tmp_path):
 
 def test_every_verb(start):
     call = start()
-    assert call("/a/policy", {"instruction": "erase secret"}, method="PUT").status_code == 204
+    assert call("/a/policy", {"instruction": "erase secret"}, method="PUT").json() == []
     assert call("/a/policy").json() == {"instruction": "erase secret"}
     file = {"name": "dir/notes.txt", "data": base64.b64encode(NOTES.encode("utf-16")).decode()}
     receipt = call(
@@ -102,14 +102,14 @@ def test_an_agent_is_never_shown_withheld_text(start):
     assert all(reply.is_success and "400 mg" not in reply.text for reply in replies)
 
 
-def test_an_agent_has_its_five_verbs_and_no_other(start):
+def test_an_agent_has_its_own_verbs_and_no_other(start):
     call = start()
     bodies = {
         "relearn": {"document_id": "a", "instruction": None},
         "overrule": {"document_id": "a", "start": 0, "end": 1, "verdict": "learn"},
         "policy": {"instruction": None},
     }
-    own = {"learn", "learn_many", "append", "recall", "ask", "feedback", "completions"}
+    own = {"learn", "learn_many", "append", "recall", "ask", "feedback", "revise", "completions"}
     routes = HTTP.get(f"{call.url}/openapi.json").json()["paths"]
     others = [
         (route.rpartition("/")[2], method)
@@ -122,7 +122,7 @@ def test_an_agent_has_its_five_verbs_and_no_other(start):
         for verb, method in others
         if verb not in own
     }
-    assert len(codes) == 13 and set(codes.values()) == {403}
+    assert len(codes) == 14 and set(codes.values()) == {403}
 
 
 def test_a_token_is_tied_to_its_scopes(start):

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from heedful.cli import asking, demo, experts, keeping, lab, learning, printing, serving
+from heedful.cli import asking, demo, experts, keeping, lab, learning, printing, serving, withholding
 from heedful.errors import HeedfulError
 
 
@@ -22,7 +22,8 @@ def heedful() -> None:
 
 
 for command in (
-    *(learning.learn, learning.relearn, learning.overrule, learning.policy),
+    *(learning.learn, learning.append, learning.sync, learning.relearn, learning.overrule),
+    *(withholding.revise, withholding.policy),
     *(asking.ask, asking.recall, asking.chat, asking.feedback, asking.trust),
     *(keeping.list_documents, keeping.show, keeping.forget, keeping.export, keeping.import_scope),
     *(serving.serve, serving.mcp, demo.demo, experts.experts, lab.lab),

@@ -47,9 +47,13 @@ def pairs(name: str, text: str) -> Callable[[F], F]:
     return click.option(name, multiple=True, metavar="KEY=VALUE", callback=_pairs, help=text)
 
 
-where = pairs("--where", "Only documents with this metadata. Repeat it to require several.")
+where = pairs(
+    "--where",
+    'Only documents with this metadata. Repeat it to require several, or give JSON, as in {"year": {"$gt": 2020}}.',
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print records as JSON, one a line.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the verdicts, and store nothing.")
+yes = click.option("-y", "--yes", is_flag=True, help="Go ahead without asking.")
 shared = click.option("--shared", multiple=True, metavar="SCOPE", help="Another scope to read as well.")
 reader = click.option(
     "--reader", metavar="NAME", help="quote (the default), neural, local, local:MODEL or openai:MODEL."

@@ -3,6 +3,8 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -34,6 +36,40 @@ def warn(text: str) -> None:
     click.echo(f"heedful: {line(text)}", err=True)
 
 
+@contextmanager
+def progress(task: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, from the first report until all is done, so that a question may follow it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    number = bar.add_task(task, total=None)
+
+    def report(done: int, total: int) -> None:
+        bar.update(number, completed=done, total=total)
+        if console.is_terminal:
+            bar.start() if done < total else bar.stop()
+
+    try:
+        yield report
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+def receipts(shown: Iterable[Receipt], as_json: bool, spans: int | None) -> int:
+    """Of many documents, some of which may have failed. Returns the exit code."""
+    failed = False
+    for one in shown:
+        if one.error:
+            warn(one.error if one.error.count(": ") else f"{one.document_id}: {one.error}")
+            failed = True
+        else:
+            receipt(one, as_json, spans)
+    return 2 * failed
+
+
 def receipt(shown: Receipt, as_json: bool = False, spans: int | None = None) -> None:
     """At most `spans` of its spans; all if None."""
     if as_json:
@@ -45,9 +81,12 @@ def receipt(shown: Receipt, as_json: bool = False, spans: int | None = None) -> 
         click.echo(f"  rule: {click.style(rule.verdict, fg=COLOURS[rule.verdict])} {line(rule.topic)}")
     for span in shown.spans[:spans]:
         place = f"{span.start}-{span.end}"
-        click.secho(f"  {span.verdict:6} {place:>11}  {line(span.text)}", fg=COLOURS[span.verdict])
+        notes = " (overruled)" * span.overruled + " (doubtful)" * span.doubtful
+        click.secho(f"  {span.verdict:6} {place:>11}  {line(span.text)}{notes}", fg=COLOURS[span.verdict])
     if spans and len(shown.spans) > spans:
         click.echo(f"  ... and {len(shown.spans) - spans} more; `heedful show` lists them all.")
+    if shown.version and spans is None:
+        click.secho(f"  version: {shown.version}", dim=True)
     if shown.format:
         click.echo(f"  format: {line(shown.format)}")
     for warning in shown.warnings:

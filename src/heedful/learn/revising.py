@@ -68,6 +68,7 @@ def revise(
         if dry_run:
             writer.commit(drafter, [])
             return shown
+        progress.finish()
         if confirm and shown and shown != approved and not confirm(approved := shown):
             return []
         writer.commit(drafter, sweep.changes())

@@ -16,7 +16,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from heedful.errors import HeedfulError, InputError, ModelError, NotFoundError
+from heedful.errors import ChangedError, HeedfulError, InputError, ModelError, NotFoundError, RightsError
 from heedful.serve import agent, proxy, rest
 from heedful.serve.guard import Guard, failure, is_loopback
 from heedful.serve.service import Settings, open_memory
@@ -42,6 +42,8 @@ async def _explain(_request: Request, error: Exception) -> Response:
         # The name of an unknown field is the caller's text, so only a plain identifier is repeated.
         place = [str(part) for part in first["loc"] if str(part).isascii() and str(part).isidentifier()]
         return failure(400, f"{'.'.join(place)[:80]}: {first['msg']}.")
+    if isinstance(error, RightsError | ChangedError):
+        return failure(403 if isinstance(error, RightsError) else 409, str(error))
     if isinstance(error, NotFoundError):
         return failure(404, "There is no such document in this scope.")
     return failure(

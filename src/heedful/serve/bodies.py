@@ -68,6 +68,10 @@ class Append(Body):
     id: str
     messages: list[dict[str, Any]]
     instruction: str | None = None
+    at: str | None = Field(None, description="When the new turns were said, in ISO 8601.")
+    source: str | None = None
+    metadata: dict[str, Any] | None = None
+    archive: bool = True
 
 
 class Ask(Body):
@@ -88,6 +92,15 @@ class Relearn(Body):
 
 class Overrule(Range):
     document_id: str
+    version: str | None = Field(
+        None, description="A receipt's. If the document has changed since, nothing is done."
+    )
+
+
+class Revise(Body):
+    instruction: str
+    where: dict[str, Any] | None = None
+    dry_run: bool = False
 
 
 class Forget(Body):
@@ -98,6 +111,12 @@ class Forget(Body):
 
 class Policy(Body):
     instruction: str | None
+
+
+class SetPolicy(Policy):
+    everywhere: bool = Field(False, description="Set the store's policy. The token must be for every scope.")
+    erase: bool = Field(False, description="Erase stored text at once, and not only take it out of answers.")
+    dry_run: bool = False
 
 
 class Feedback(Body):

@@ -1,11 +1,12 @@
 """The verbs over REST. Each route is named for its verb in Python, and takes the same keywords."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse, Response, StreamingResponse
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
 from heedful.errors import InputError
 from heedful.records import Answer, Listing, Recall, Receipt, plain
@@ -15,11 +16,16 @@ from heedful.serve.service import authorize, grant_of, open_memory, settings_of
 router = APIRouter(prefix="/v1/scopes")
 SCOPE = "/{scope:path}/"
 Shown = Receipt | bodies.Summary
+Count = Annotated[int, Query(ge=0, le=10**9)]
 _LINES: dict[str, Any] = {"content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
 def _json(value: Any) -> Response:
     return JSONResponse(plain(value))
+
+
+def _page(items: Any, total: int) -> Response:
+    return JSONResponse(plain(items), headers={"X-Total-Count": str(total)})
 
 
 def _shown(request: Request, receipt: Receipt) -> Any:
@@ -71,9 +77,9 @@ def learn_many(scope: str, body: bodies.LearnMany, request: Request) -> Response
 def append(scope: str, body: bodies.Append, request: Request) -> Response:
     """Add chat turns to an episode. Resent turns are skipped."""
     with authorize(request, scope, write=True) as memory:
-        return _json(
-            _shown(request, memory.append(body.id, body.messages, _instruction(request, body.instruction)))
-        )
+        fields = body.model_dump(include={"at", "source", "metadata", "archive"})
+        receipt = memory.append(body.id, body.messages, _instruction(request, body.instruction), **fields)
+    return _json(_shown(request, receipt))
 
 
 @router.post(SCOPE + "recall", response_model=Recall)
@@ -108,12 +114,22 @@ def relearn(scope: str, body: bodies.Relearn, request: Request) -> Response:
 def overrule(scope: str, body: bodies.Overrule, request: Request) -> Response:
     """Give a range of characters your own verdict."""
     with authorize(request, scope, write=True, owner=True) as memory:
-        return _json(memory.overrule(body.document_id, body.start, body.end, body.verdict))
+        return _json(
+            memory.overrule(body.document_id, body.start, body.end, body.verdict, version=body.version)
+        )
+
+
+@router.post(SCOPE + "revise", response_model=list[Shown])
+def revise(scope: str, body: bodies.Revise, request: Request) -> Response:
+    """Apply an instruction to what the scope holds. An agent's reads only what search finds, and erases nothing."""
+    with authorize(request, scope, write=True) as memory:
+        receipts = memory.revise(body.instruction, where=body.where, dry_run=body.dry_run)
+    return _json([_shown(request, receipt) for receipt in receipts])
 
 
 @router.post(SCOPE + "forget")
 def forget(scope: str, body: bodies.Forget, request: Request) -> list[str]:
-    """Remove one document, or those whose metadata match. Returns their ids."""
+    """Remove one document, or those that match. Returns their ids."""
     with authorize(request, scope, write=True, owner=True) as memory:
         return memory.forget(body.document_id, where=body.where, purge=body.purge)
 
@@ -133,28 +149,49 @@ def purge(scope: str, request: Request) -> None:
 
 
 @router.get(SCOPE + "policy")
-def policy(scope: str, request: Request) -> bodies.Policy:
-    """The instruction that every write obeys."""
+def policy(scope: str, request: Request, everywhere: bool = False) -> bodies.Policy:
+    """The scope's policy, or with `everywhere` the store's."""
     with authorize(request, scope, owner=True) as memory:
-        return bodies.Policy(instruction=memory.policy)
+        return bodies.Policy(instruction=memory.store_policy if everywhere else memory.policy)
 
 
-@router.put(SCOPE + "policy", status_code=204)
-def set_policy(scope: str, body: bodies.Policy, request: Request) -> None:
-    """Set it, or lift it with null."""
+@router.put(SCOPE + "policy", response_model=list[Receipt])
+def set_policy(scope: str, body: bodies.SetPolicy, request: Request) -> Response:
+    """Set it, or lift it with null. Returns the receipts that changed."""
+    grant = grant_of(request)
+    if body.everywhere and ("*" not in grant.scopes or grant.read_only):
+        raise HTTPException(403, "The store's policy needs a token that may write to every scope.")
     with authorize(request, scope, write=True, owner=True) as memory:
-        memory.set_policy(body.instruction)
+        return _json(memory.set_policy(**body.model_dump()))
 
 
 @router.get(SCOPE + "documents", response_model=list[Listing])
-def documents(scope: str, request: Request, where: str = "{}") -> Response:
-    """What the scope holds. `where` is a JSON object."""
+def documents(
+    scope: str,
+    request: Request,
+    where: str = "{}",
+    search: str | None = None,
+    doubtful: bool = False,
+    offset: Count = 0,
+    limit: Count | None = None,
+) -> Response:
+    """What the scope holds. `where` is a JSON object; `search` is words to find in an id, a source or a text.
+
+    The header X-Total-Count counts all the pages.
+    """
     with authorize(request, scope, owner=True) as memory:
         try:
             wanted = json.loads(where)
         except (ValueError, RecursionError):
             raise InputError("`where` must be a JSON object.") from None
-        return _json(memory.documents(where=wanted))
+        return _page(*memory.listings(wanted, search, doubtful, offset, limit))
+
+
+@router.get(SCOPE + "doubtful", response_model=list[Receipt])
+def doubtful(scope: str, request: Request, offset: Count = 0, limit: Count = 50) -> Response:
+    """For each document that has any, a receipt with only its doubtful spans. `overrule` settles them."""
+    with authorize(request, scope, owner=True) as memory:
+        return _page(*memory.doubts(offset, limit))
 
 
 @router.get(SCOPE + "receipt", response_model=Receipt)

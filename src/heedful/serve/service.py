@@ -1,7 +1,7 @@
 """A server's settings, and the memory that a request may use."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,9 +10,10 @@ from heedful.learn import importing
 from heedful.learn.learning import Learner
 from heedful.learn.progress import Progress
 from heedful.memory import Memory
-from heedful.records import Document, Receipt
+from heedful.records import Document, Listing, Receipt
 from heedful.serve.tokens import Grant
-from heedful.store import exports
+from heedful.store import documents, exports, filters
+from heedful.text import checks
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,24 @@ class ServedMemory(Memory):
     ) -> Receipt:
         return Learner(self._writer, Progress()).learn(document, dry_run, overrules)
 
+    def listings(
+        self, where: object, search: str | None, doubtful: bool, offset: int, limit: int | None
+    ) -> tuple[list[Listing], int]:
+        """A page of `documents`, and how many there are on all pages."""
+        words = checks.words(search, "search") if search and search.strip() else None
+        return self._store.read(
+            documents.listings, self._scope, filters.checked(where), words, doubtful, offset, limit
+        )
+
+    def doubts(self, offset: int, limit: int) -> tuple[list[Receipt], int]:
+        with self._store.reading() as db:
+            listed, total = documents.listings(db, self._scope, None, None, True, offset, limit)
+            episodes = [documents.read(db, self._scope, one.document_id) for one in listed]
+        receipts = (episode.receipt() for episode in episodes if episode)
+        return [
+            replace(one, spans=tuple(span for span in one.spans if span.doubtful)) for one in receipts
+        ], total
+
     def dump_lines(self) -> Iterator[str]:
         return exports.lines(self._store.read(exports.snapshot, self._scope))
 
@@ -76,4 +95,5 @@ def authorize(
         raise HTTPException(403, "This needs the owner's rights, and this token has an agent's.")
     if write and not grant.writes(scope):
         raise HTTPException(403, "This token may only read that scope.")
-    return open_memory(settings, scope, [*shared, *filter(grant.reads, settings.shared)])
+    memory = open_memory(settings, scope, [*shared, *filter(grant.reads, settings.shared)])
+    return memory if grant.owner else memory.as_agent()
