@@ -26,6 +26,7 @@ from heedful.learn.writing import Writer, reporting
 from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.online import sources
 from heedful.readers import formats, open_reader
+from heedful.readers.base import cited
 from heedful.recall import conflicts
 from heedful.recall.finding import Finding, find
 from heedful.recall.screening import guards
@@ -173,7 +174,11 @@ class Memory:
     def recall(self, question: str, *, k: int = 10, where: Mapping[str, Any] | None = None) -> Recall:
         """The best `k` learned spans, and whether they answer the question. `where` filters on metadata."""
         finding = self._find(question, where, k := checks.whole_number(k, "k", 1, checks.MAX_K))
-        return Recall(finding.evidence(k), finding.status, self._store.format(self._scope))
+        notes = tuple(
+            f"{f'({one.at:%d %B %Y}) ' if one.at else ''}{'(disputed) ' * one.dissents}{cited(one)}"
+            for one in finding.evidence() or finding.evidence(3)
+        )
+        return Recall(finding.evidence(k), finding.status, self._store.format(self._scope), notes)
 
     def ask(self, question: str, *, where: Mapping[str, Any] | None = None) -> Answer:
         """An answer with its evidence, or "unknown", or a refusal; in the adopted format, if there is one."""
