@@ -39,9 +39,8 @@ def zipped(**members):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_content(encoding, end):
-    assert intake.from_bytes(PROSE.replace("\n", end).encode(encoding), "a.md") == intake.from_bytes(
-        PROSE.encode(), "a.md"
-    )
+    content = intake.from_bytes(PROSE.replace("\n", end).encode(encoding), "a.md")
+    assert (content.text, content.spans) == (PROSE, intake.from_text(PROSE).spans)
 
 
 @pytest.mark.parametrize(

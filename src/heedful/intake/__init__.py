@@ -4,7 +4,7 @@ from heedful.intake.chat import from_messages
 from heedful.intake.clausing import clauses
 from heedful.intake.content import Block, Content, Range, SourceSpan
 from heedful.intake.files import from_bytes, from_file
-from heedful.intake.folders import walk
+from heedful.intake.folders import describe_left_out, walk
 from heedful.intake.limits import MAX_TEXT
 from heedful.intake.text import from_text
 
@@ -15,6 +15,7 @@ __all__ = [
     "SourceSpan",
     "Range",
     "clauses",
+    "describe_left_out",
     "from_bytes",
     "from_file",
     "from_messages",

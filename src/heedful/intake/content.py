@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 from typing import Literal
 
 Range = tuple[int, int]
@@ -51,15 +50,3 @@ class Content:
     """A text file as it was written, where `text` is a rendering of it. Only a wrapper is read from it."""
     blocks: tuple[Block, ...] = ()
     """In order, and without overlaps."""
-
-    def __post_init__(self) -> None:
-        if not self.blocks:
-            groups = [list(group) for _, group in groupby(self.spans, lambda span: span.block)]
-            object.__setattr__(self, "blocks", tuple(map(_block, groups)))
-
-
-def _block(spans: list[SourceSpan]) -> Block:
-    first, end = spans[0], spans[-1].end
-    if first.speaker and 0 <= first.start - first.speaker[1] <= 4:
-        return Block(first.speaker[0], end, "turn")
-    return Block(first.start, end, "paragraph" if first.kind == "sentence" else first.kind)

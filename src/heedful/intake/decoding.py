@@ -1,4 +1,4 @@
-"""Bytes to text, in the encodings that people's files really have."""
+"""Bytes to text."""
 
 import codecs
 import re
@@ -6,72 +6,56 @@ import re
 from heedful.errors import InputError
 
 _MARKS = [
+    (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
+# What Windows, Excel and older Macs save. Among all the encodings there are, a short text gets a wild guess.
+_LIKELY = [
+    *("utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("mac-roman", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+]
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
-_STRAY = re.compile("[\udc80-\udcff]")
-_WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-_OTHERS = ["cp932", "gb18030", "big5", "euc_jp", "cp949", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
-_SAMPLE = 65_536
+_BINARY = "It is a binary file, not text."
 
 
 def decode(data: bytes, declared: str | None = None) -> tuple[str, tuple[str, ...]]:
-    """The text, with its line ends made \\n, and a warning if the encoding is a guess."""
+    """The text, with its line ends made \\n, and a warning if the encoding is a guess.
+
+    A byte-order mark decides first, then valid UTF-8, then the label that a page or a mail declares.
+    """
+    marked = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     warnings: tuple[str, ...] = ()
-    if wide := _wide_encoding(data):
-        try:
-            text = data.decode(wide)
-        except UnicodeDecodeError:
-            raise InputError(f"It is binary, or damaged {wide.upper()} text.") from None
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")
-        _refuse_binary(data[:_SAMPLE].decode("latin-1"))
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text, warnings = _legacy(data, declared)
+    try:
+        text = data.decode(marked or "utf-8")
+        # UTF-16 without its mark, and Japanese mail's seven-bit encoding, can pass for UTF-8.
+        if not marked and ("\0" in text.rstrip("\0") or (declared and "\x1b$" in text)):
+            text, warnings = _other(data, 0, declared)
+    except UnicodeDecodeError as error:
+        if marked:
+            raise InputError(
+                f"It is binary, or {marked.upper()} text damaged at byte {error.start}."
+            ) from None
+        text, warnings = _other(data, error.start, declared)
     text = text.lstrip("\ufeff").rstrip("\x1a\0")  # DOS programs end a file with Ctrl-Z.
-    _refuse_binary(text)
+    if "\0" in text or len(_CONTROL.findall(text, 0, 65_536)) > max(1, min(len(text), 65_536) // 50):
+        raise InputError(_BINARY)
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n"), warnings
 
 
-def _refuse_binary(text: str) -> None:
-    sample = text[:_SAMPLE]
-    if "\0" in text or len(_CONTROL.findall(sample)) > max(1, len(sample) // 50):
-        raise InputError("It is a binary file, not text.")
+def _other(data: bytes, at: int, declared: str | None) -> tuple[str, tuple[str, ...]]:
+    """Text that stops being UTF-8 at this byte."""
+    import chardet
+    import webencodings
 
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(1, len(sample) // 20) and min(even, odd) <= max(even, odd) // 10:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _legacy(data: bytes, declared: str | None) -> tuple[str, tuple[str, ...]]:
-    if declared and not re.match(r"utf|iso-8859-1$|latin-?1$|(us-)?ascii", declared, re.I):
-        try:
-            return data.decode(declared), ()
-        except (LookupError, ValueError):
-            pass
-    text = data.decode(errors="surrogateescape")
-    stray = len(_STRAY.findall(text, 0, _SAMPLE))
-    if len(re.findall("[^\0-\x7f]", text[:_SAMPLE])) > 2 * stray:
-        return text.translate(_WINDOWS), ("Some bytes are not UTF-8, and were read as Windows-1252.",)
-    # Western text has an accent here and there. Other scripts have whole words of high bytes.
-    sample = data[:_SAMPLE]
-    if sum(map(len, re.findall(rb"[\x80-\xff]{4,}", sample))) > max(8, stray // 3):
-        from charset_normalizer import from_bytes
-
-        if best := from_bytes(data, cp_isolation=[*_OTHERS, "cp1252"]).best():
-            return str(best), (
-                f"The encoding was guessed to be {best.encoding}. Save it as UTF-8 to be sure.",
-            )
-    return data.decode("cp1252", "replace"), ()
+    # Labels mean what WHATWG says: "latin1" and "ascii" are Windows-1252.
+    known = webencodings.lookup(declared or "")
+    if known and not known.name.startswith(("utf", "replacement", "x-")):
+        return known.codec_info.decode(data, "replace")[0], ()
+    sample = data[max(0, at - 10_000) // 2 * 2 :][:200_000]
+    if not (guess := chardet.detect(sample, include_encodings=_LIKELY)["encoding"]):
+        raise InputError(_BINARY)
+    warning = f"It is not UTF-8, and was read as {guess}. If its letters look wrong, save it as UTF-8."
+    return data.decode(guess, "replace"), () if guess.lower().startswith("utf") else (warning,)

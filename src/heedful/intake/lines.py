@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from heedful.intake.limits import MAX_SPANS, check_count
 from heedful.intake.ranges import line_ranges, trim
 
 BULLET = re.compile(
-    r"(?:[-*+–—]\s+|[•◦▪‣●○■·・\uf0b7]\s*|(?P<number>\d{1,3})[.)]\s+|\((?:\d{1,2}|[a-z]|[ivx]{1,4})\)\s+|[a-z]\)\s+)"
-    r"(?:\[[ ]\]\s+)?(?=\S)"
+    r"(?:(?P<symbol>(?:[-*+–—]\s+|o\s\s+|[•◦▪‣●○■·・➢►\uf0b7]\s*)(?:\[ \]\s+)?)|(?P<number>\d{1,3})[.)]\s+"
+    r"|\((?:\d{1,2}|[a-zA-Z]|[ivx]{1,5})\)\s+|(?:[a-z]|[ivx]{2,4})[.)]\s+)(?=\S)"
 )
 SECTION = re.compile(
     r"(?:(?i:section|article|clause)\s+(?=\d))?(\d{1,3}(?:\.\d{1,3}){0,5})\.?\s+(?=[A-Z\"“(])"
@@ -37,27 +38,40 @@ class Line:
     indent: int
     body: str
     """The text from start to end: without the indent, quotation marks (>) and trailing space."""
+    quoted: bool = False
     wrapped: bool = False
     """Whether it carries on from the line above."""
 
 
 def read_lines(text: str, start: int, end: int) -> list[Line]:
+    """Several blank lines count as one."""
     lines: list[Line] = []
     for left, right in line_ranges(text, start, end):
         first, last = trim(text, left, right)
         if marks := _QUOTE_MARKS.match(text, first, last):
             first, last = trim(text, marks.end(), last)
         if first < last or (lines and lines[-1].body):
-            lines.append(Line(first, last, first - left, text[first:last]))
-    run: list[Line] = []
-    for line in lines:
-        if not line.body or _starts_item(line, run):
-            _mark_wrapped(run)
-            run = []
-        if line.body:
-            run.append(line)
-    _mark_wrapped(run)
+            indent = len(text[left:first].expandtabs(4))
+            lines.append(Line(first, last, indent, text[first:last], bool(marks)))
+            check_count(len(lines), 2 * MAX_SPANS, "lines")
     return lines
+
+
+def paragraphs(lines: list[Line]) -> list[list[Line]]:
+    """Group lines of prose, with no blank one among them, into what was written as one before it was wrapped."""
+    runs: list[list[Line]] = []
+    for line in lines:
+        if not runs or _starts_item(line, runs[-1]):
+            runs.append([])
+        runs[-1].append(line)
+    found: list[list[Line]] = []
+    for run in runs:
+        _mark_wrapped(run)
+        for line in run:
+            if not line.wrapped:
+                found.append([])
+            found[-1].append(line)
+    return found
 
 
 def ends_sentence(words: str) -> bool:
@@ -69,22 +83,23 @@ def _dangles(line: Line) -> bool:
 
 
 def _starts_item(line: Line, run: list[Line]) -> bool:
-    if (
-        not run
-        or line.body[0] in "#|"
-        or run[-1].body.startswith(("# ", "##", "|", "```", "~~~", "===", "---"))
-    ):
-        return True
     above = run[-1]
+    if line.quoted > above.quoted:
+        return True
     mid_sentence = len(above.body) >= _NARROWEST and above.body[-1].isalpha()
     if bullet := BULLET.match(line.body):
         # "...on the 4th of May\n12. The next sentence" has no list in it.
-        return not (bullet["number"] not in (None, "1") and mid_sentence and not BULLET.match(run[0].body))
+        if bullet["number"] not in (None, "1") and mid_sentence and not BULLET.match(run[0].body):
+            return False
+        # Nor has "...within thirty\n(30) days".
+        return not (mid_sentence and re.match(r"\(\d+\) +[a-z]", line.body) and run[0].body[0] != "(")
     if _RECORD.match(line.body):
         return bool(_RECORD.match(run[0].body)) or not mid_sentence
     if SECTION.match(line.body):
         return not (mid_sentence and _dangles(above))
     if FIELD.match(line.body):
+        if FIELD.match(run[0].body) and line.indent <= run[0].indent:
+            return True
         if (
             line.indent > run[0].indent
             and line.body[0].islower()

@@ -1,247 +1,194 @@
-"""The layout of plain text and Markdown: headings, lists, tables, code and transcripts."""
+"""Plain text and Markdown, read in place. One reader takes both, since a string has no file name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from typing import Any
 
 from heedful.intake.content import Range
-from heedful.intake.headings import is_label, is_sentence, is_title
-from heedful.intake.lines import BULLET, FIELD, SECTION, Line, ends_sentence
-from heedful.intake.outline import Outline
-from heedful.intake.ranges import trim
-from heedful.intake.sentences import sentences
-from heedful.intake.speakers import Turn
+from heedful.intake.limits import MAX_LABEL, MAX_SPANS, check_count
+from heedful.intake.lines import BULLET, FIELD, Line, ends_sentence, paragraphs, read_lines
+from heedful.intake.parts import Part
+from heedful.intake.ranges import line_ranges, trim
 
-# Levels 1 to 6 are Markdown's. Headings that are only inferred rank below them all.
-_TITLE, _SUBTITLE, _SECTION, _LABEL, _STAMP = 7, 8, 10, 20, 10**9
-
-_HASHES = re.compile(r"#{1,6}(?=\s)")
-_FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+(?:[A-Za-z+#-]{1,12}$)?(?!.*`)")
 _RULE = re.compile(r"([-=*_~])(?: ?\1){2,}+")
 _TABLE_RULE = re.compile(r"\|?+(?:\s*+:?-++:?\s*+(?:\||$))++")
 _PIPE = re.compile(r"(?<!\\)\|")
-_BRACKETED = re.compile(r"\[\[?([A-Za-z_][\w.-]{0,80})\]\]?")
-_BOLD = re.compile(r"\*\*([^*]{1,200})\*\*(:?)")
-_NO_LINE = Line(0, 0, 0, "")
+_WORD = re.compile(r"[^\W_]")
+_MARKUP = re.compile(r"^\s*+(?:#|[=-]++$)|```|~~~|^ {2}", re.M)
 
 
-class Prose:
-    """Reads lines into an outline. Each step takes a line's index and returns the next, or 0 to pass."""
+class _Tokens(list[Any]):
+    def append(self, token: Any) -> None:
+        check_count(len(self) // 4, MAX_SPANS, "paragraphs, items and lists")
+        super().append(token)
 
-    def __init__(self, outline: Outline, lines: list[Line], turns: dict[int, Turn]) -> None:
-        self.outline, self.lines, self.turns = outline, lines, turns
-        self.text = outline.text
-        self.labels: list[tuple[int, bool]] = []
-        """Each open "Label:" line's indent, and whether its block is indented further."""
-        self.turn_indent = 0
 
-    def read(self) -> None:
-        self._read([self._code, self._table, self._marked_heading, self._turn, self._inferred_heading])
-        self.outline.close(_LABEL)
-        self.outline.speaker = None
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
 
-    def read_turn(self) -> None:
-        """Read what one speaker said, in which nothing opens a section or another turn."""
-        self._read([self._code, self._table])
+    # Tags and link definitions are words like any others, and must get a verdict.
+    return MarkdownIt("commonmark").disable(["html_block", "reference"])
 
-    def _read(self, steps: list[Callable[[int], int]]) -> None:
-        index = 0
-        while index < len(self.lines):
-            if not self.lines[index].body:
-                index += 1
-                continue
-            self._close_labels(index)
-            for step in steps:
-                if following := step(index):
-                    break
-            else:
-                following = self._paragraph(index)
-            index = following
 
-    def _line(self, index: int) -> Line:
-        return self.lines[index] if 0 <= index < len(self.lines) else _NO_LINE
-
-    def _next_filled(self, index: int) -> Line:
-        return self._line(index + 1) if self._line(index + 1).body else self._line(index + 2)
-
-    def _new_block(self) -> None:
-        if self.outline.speaker is None:
-            self.outline.new_block()
-
-    def _close_labels(self, index: int) -> None:
-        line, above = self.lines[index], self._line(index - 1)
-        while self.labels and not self.outline.after_heading:
-            indent, deeper = self.labels[-1]
-            listed = BULLET.match(line.body)
-            if line.indent > indent if deeper else line.indent >= indent and (above.body or listed):
-                return
-            self.outline.close(_LABEL + self.labels.pop()[0])
-
-    def _code(self, index: int) -> int:
-        line = self.lines[index]
-        if not (fence := _FENCE.match(line.body)):
-            return 0
-        self._new_block()
-        self.outline.verbatim(line.start + fence.end(), line.end)
-        for at in range(index + 1, len(self.lines)):
-            line = self.lines[at]
-            if line.body.startswith(fence[1]) and not line.body.strip(fence[1][0]):
-                return at + 1
-            if any(character.isalnum() for character in line.body):
-                self.outline.verbatim(line.start, line.end)
-        return len(self.lines)
-
-    def _table(self, index: int) -> int:
-        if "|" not in self.lines[index].body:
-            return 0
-        rule = self._line(index + 1).body
-        if "|" in rule and _TABLE_RULE.fullmatch(rule):
-            header, first = self._cells(self.lines[index]), index + 2
-        elif self.lines[index].body[0] == self.lines[index].body[-1] == "|":
-            header, first = [], index
+def read_prose(text: str, start: int, end: int, indent: int = 0) -> Iterator[Part]:
+    """`indent` is what was put before every line but the first."""
+    lines = read_lines(text, start, end)
+    for line in lines[1:] if indent else ():
+        line.indent = max(0, line.indent - indent)
+    marked, nested = _markdown(text, lines)
+    index = 0
+    while index < len(lines):
+        first, stop = lines[index], index + 1
+        if index in marked:
+            stop, part = marked[index]
+            found: Iterator[Part] = iter([part])
+        elif not first.body or _RULE.fullmatch(first.body):
+            found = iter(())
+        elif _starts_table(lines, index):
+            while stop < len(lines) and "|" in lines[stop].body and stop not in marked:
+                stop += 1
+            found = _table(text, lines[index:stop])
         else:
-            return 0
-        stop = first
-        while "|" in self._line(stop).body and self.lines[stop].start not in self.turns:
-            stop += 1
-        rows = [self._cells(x) for x in self.lines[first:stop] if not _TABLE_RULE.fullmatch(x.body)]
-        self.outline.table(header, rows, own_blocks=self.outline.speaker is None)
-        return stop
-
-    def _cells(self, line: Line) -> list[Range]:
-        pipes = [pipe.start() for pipe in _PIPE.finditer(self.text, line.start, line.end)]
-        bounds = zip([line.start - 1, *pipes], [*pipes, line.end], strict=True)
-        cells = [trim(self.text, left + 1, right) for left, right in bounds]
-        return cells[line.body[0] == "|" :]
-
-    def _marked_heading(self, index: int) -> int:
-        line, below = self.lines[index], self._line(index + 1).body
-        if self.outline.speaker and line.indent > self.turn_indent:
-            return 0
-        if _RULE.fullmatch(line.body):
-            self.outline.speaker = None
-            return index + 1
-        if hashes := _HASHES.match(line.body):
-            unclosed = line.body.rstrip("#")
-            end = line.start + len(unclosed) if unclosed.endswith(" ") else line.end
-            marked_heading(self.outline, line.start + hashes.end(), end, hashes.end())
-            return index + 1
-        underlined = len(below) >= 3 and below[0] in "=-" and not below.strip(below[0])
-        plain = not (self._line(index - 1).body or BULLET.match(line.body) or FIELD.match(line.body))
-        if underlined and plain and not line.body.endswith("."):
-            marked_heading(self.outline, line.start, line.end, 1 if below[0] == "=" else 2)
-            return index + 2
-        return 0
-
-    def _turn(self, index: int) -> int:
-        line = self.lines[index]
-        if self.outline.speaker and line.indent > self.turn_indent + 1:
-            return 0
-        if not (turn := self.turns.get(line.start)):
-            if (
-                self.outline.speaker
-                and FIELD.match(line.body)
-                and not self._line(index - 1).body.endswith(":")
-            ):
-                self.outline.speaker = None
-            return 0
-        self.outline.close(_STAMP)
-        if turn.date:
-            self.outline.heading(*turn.date, _STAMP)
-        self.outline.new_block()
-        self.outline.speaker, self.turn_indent = turn.name, line.indent
-        first = index if turn.words < line.end else index + 1
-        stop = self._paragraph_end(first)
-        self.outline.prose(turn.words, self.lines[stop - 1].end)
-        return stop
-
-    def _inferred_heading(self, index: int) -> int:
-        line, below = self.lines[index], self._next_filled(index)
-        in_turn = self.outline.speaker and (line.indent > self.turn_indent or self._line(index - 1).body)
-        if not below.body or in_turn or len(line.body) > 250:
-            return 0
-        start, words = line.start, line.body
-        if bold := _BOLD.fullmatch(words):
-            start, words = start + 2, bold[1] + bold[2]
-        if table := _BRACKETED.fullmatch(words):
-            if " = " not in below.body and not FIELD.match(below.body):
-                return 0
-            self.outline.heading(start + table.start(1), start + table.end(1), _TITLE)
-        elif words[-1] in ":：" and not BULLET.match(words) and is_label(words[:-1]):
-            self.outline.heading(start, start + len(words) - 1, _LABEL + line.indent)
-            while self.labels and self.labels[-1][0] >= line.indent:
-                self.labels.pop()
-            self.labels.append((line.indent, below.indent > line.indent))
-        elif self._stands_over_block(index) and is_title(
-            words, capitals=not (bold or self._set_apart(index))
-        ):
-            level = _section_level(words) or (_SUBTITLE if self.outline.after_heading else _TITLE)
-            self.outline.heading(start, start + len(words), level)
-        else:
-            return 0
-        return index + 1
-
-    def _stands_over_block(self, index: int) -> bool:
-        above, below = self._line(index - 1).body, self._line(index + 1)
-        begins = not above or ends_sentence(above) or self.outline.after_heading
-        # In a list or a passage that is all in capitals, capitals mark nothing.
-        alike = below.body.isupper() and not self._line(index).body.startswith(("ARTICLE", "SECTION"))
-        return begins and not below.wrapped and not alike
-
-    def _set_apart(self, index: int) -> bool:
-        """Whether a numbered line stands alone over prose, so that it needs no capitals to be a title."""
-        below = self._next_filled(index).body
-        alone = not self._line(index - 1).body and len(below) > 60
-        return alone and bool(SECTION.match(self.lines[index].body))
-
-    def _paragraph_end(self, index: int) -> int:
-        stop = index + 1
-        while (
-            (line := self._line(stop)).wrapped and line.start not in self.turns and line.body[0] not in "`~"
-        ):
-            stop += 1
-        return stop
-
-    def _paragraph(self, index: int) -> int:
-        line, stop = self.lines[index], self._paragraph_end(index)
-        start, end = line.start, self.lines[stop - 1].end
-        if _RULE.fullmatch(line.body):
-            return index + 1
-        self._new_block()
-        if bullet := BULLET.match(line.body):
-            start += bullet.end()
-        if self.outline.speaker is None and (level := _section_level(line.body)):
-            start = self._numbered(start, end, level)
-        self.outline.prose(start, end)
-        return stop
-
-    def _numbered(self, start: int, end: int, level: int) -> int:
-        """Open a section at a title that runs into its text, as in "4.2 Notices. Each party..."."""
-        first, *others = sentences(self.text, start, min(end, start + 300))
-        title = self.text[first[0] : first[1]]
-        if others and not self.labels and title.endswith(".") and is_title(title[:-1], capitals=False):
-            self.outline.heading(first[0], first[1] - 1, level)
-            return first[1]
-        if level > _TITLE and not self.labels:
-            self.outline.close(level)
-        return start
+            while stop < len(lines) and _is_prose(lines, stop) and stop not in marked:
+                stop += 1
+            found = read_paragraphs(lines[index:stop])
+        for part in found:
+            part.tight = part.start > first.start or (index > 0 and bool(lines[index - 1].body))
+            part.joined = index in nested and part.kind in ("paragraph", "code")
+            yield part
+        index = stop
 
 
-def marked_heading(outline: Outline, start: int, end: int, level: int) -> None:
-    """Add what the author marked as a heading, unless it is a statement."""
-    start, end = trim(outline.text, start, max(start, end))
-    if is_sentence(outline.text[start:end]):
-        outline.close(level)
-        outline.new_block()
-        outline.speaker = None
-        outline.prose(start, end)
-    else:
-        outline.heading(start, end, level)
+def read_paragraphs(lines: list[Line]) -> Iterator[Part]:
+    """The paragraphs and items of lines that have no other markup."""
+    for filled, run in groupby(lines, lambda line: bool(line.body)):
+        for number, group in enumerate(paragraphs(list(run)) if filled else ()):
+            bullet = BULLET.match(group[0].body)
+            yield Part(
+                "item" if bullet else "paragraph",
+                group[0].start,
+                group[-1].end,
+                marks=bullet.end() if bullet and bullet["symbol"] else 0,
+                indent=group[0].indent,
+                tight=number > 0,
+            )
 
 
-def _section_level(words: str) -> int:
-    """The level of a line that starts with a section's number, or 0."""
-    if not (found := SECTION.match(words)):
-        return 0
-    if depth := found[1].count("."):
-        return _SECTION + depth
-    return _TITLE if words[0].isalpha() or words[found.end(1)] == "." else 0
+def code_lines(text: str, start: int, end: int) -> tuple[Range, ...]:
+    """Each line of code. One with no word, such as a closing brace, goes with its neighbour."""
+    found: list[Range] = []
+    worded = False
+    for left, right in (trim(text, *line) for line in line_ranges(text, start, end)):
+        if left < right:
+            own = bool(_WORD.search(text, left, right))
+            found.append((found.pop()[0] if found and not (own and worded) else left, right))
+            worded = worded or own
+            check_count(len(found))
+    return tuple(found)
+
+
+def _markdown(text: str, lines: list[Line]) -> tuple[dict[int, tuple[int, Part]], set[int]]:
+    """Headings and code by their first line, with the line after each; and the lines indented under an item."""
+    source = "\n".join(" " * (line.indent * (not line.quoted)) + line.body for line in lines)
+    tokens = _Tokens()
+    if _MARKUP.search(source):
+        _parser().block.parse(source, _parser(), {}, tokens)
+    is_markdown = any(token.type == "fence" or token.markup.startswith("#") for token in tokens)
+    marked, nested = {}, set()
+    for index, token in enumerate(tokens):
+        if token.type not in ("heading_open", "fence", "code_block", "paragraph_open"):
+            continue
+        first, stop = token.map
+        if token.level and lines[first].indent:
+            nested.add(first)
+        part = None
+        if token.type == "heading_open":
+            part = _heading(text, lines[first:stop], int(token.tag[1]), tokens[index + 1].content)
+        elif token.type == "fence":
+            part = _fence(text, lines[first:stop], token.markup)
+        elif token.type == "code_block":
+            introduced = first > 1 and lines[first - 2].body.endswith(":")
+            if (is_markdown or introduced) and not any(map(_is_indented_prose, lines[first:stop])):
+                start, end = lines[first].start, lines[stop - 1].end
+                part = Part("code", start, end, cells=code_lines(text, start, end))
+        if part:
+            part.indent = lines[first].indent
+            marked[first] = stop, part
+    return marked, nested
+
+
+def _heading(text: str, lines: list[Line], level: int, words: str) -> Part | None:
+    line = lines[0]
+    # A rule under a paragraph, a field or a sentence only ends it.
+    if len(lines) > 1 and (
+        len(lines) > 2 or len(lines[1].body) < 3 or FIELD.match(words) or words[-1:] == "."
+    ):
+        return None
+    start = text.find(words, line.start, line.end)
+    if not words or _WORD.search(text, line.start, start):
+        return None
+    end = start + len(words)
+    return Part("heading", line.start, end, marks=start - line.start, level=level)
+
+
+def _fence(text: str, lines: list[Line], fence: str) -> Part | None:
+    opening, last = lines[0], lines[-1] if lines[-1].body else lines[-2]
+    at = text.find(fence, opening.start)
+    label = trim(text, at + len(fence), opening.end)
+    closed = last is not opening and last.body.startswith(fence) and not last.body.strip(fence[0])
+    code = code_lines(text, opening.end, last.start if closed else last.end)
+    language = (label,) if code and re.fullmatch(r"[\w+#.-]{1,20}", text[label[0] : label[1]]) else ()
+    # Whatever else the first line holds, such as an item's number or a file's name, is a span too.
+    others = [(opening.start, at), *(() if language else [label])]
+    cells = (*(trim(text, *one) for one in others if _WORD.search(text, *one)), *code)
+    return Part("code", opening.start, last.end, cells=cells, columns=language)
+
+
+def _is_indented_prose(line: Line) -> bool:
+    worded = re.search(r"[^\W\d_]{2}\W?[.;]$", line.body) and len(line.body.split()) > 3
+    return bool(BULLET.match(line.body) or (worded and ends_sentence(line.body)))
+
+
+def _is_prose(lines: list[Line], index: int) -> bool:
+    return (
+        bool(lines[index].body) and not _RULE.fullmatch(lines[index].body) and not _starts_table(lines, index)
+    )
+
+
+def _starts_table(lines: list[Line], index: int) -> bool:
+    body = lines[index].body
+    return "|" in body and (_is_table_rule(lines[index + 1 : index + 2]) or body[0] == body[-1] == "|")
+
+
+def _is_table_rule(lines: list[Line]) -> bool:
+    return any("|" in line.body and _TABLE_RULE.fullmatch(line.body) for line in lines)
+
+
+def _table(text: str, lines: list[Line]) -> Iterator[Part]:
+    """The parser's own tables have no offsets, and drop the cells that the header has no name for."""
+    rows = [(line, _cells(text, line)) for line in lines if not _TABLE_RULE.fullmatch(line.body)]
+    header = rows[0][1] if rows and _is_table_rule(lines[1:2]) else []
+    used = {index for _, cells in rows[1:] for index, (start, end) in enumerate(cells) if start < end}
+    if any(end - start > MAX_LABEL for start, end in header):
+        header = []
+    # A header is a span of its own only if one of its names would otherwise get no verdict.
+    spoken_for = bool(header) and all(
+        index in used for index, (start, end) in enumerate(header) if start < end
+    )
+    for line, cells in rows[spoken_for:]:
+        filled = [index for index, (start, end) in enumerate(cells) if start < end]
+        names = [header[index] if index < len(header) else (line.start, line.start) for index in filled]
+        columns = tuple(names) if header and cells is not header else ()
+        yield Part(
+            "row", line.start, line.end, cells=tuple(cells[index] for index in filled), columns=columns
+        )
+
+
+def _cells(text: str, line: Line) -> list[Range]:
+    check_count(line.body.count("|"), things="cells in a row")
+    pipes = [pipe.start() for pipe in _PIPE.finditer(text, line.start, line.end)]
+    bounds = zip([line.start - 1, *pipes], [*pipes, line.end], strict=True)
+    return [trim(text, left + 1, right) for left, right in bounds][line.body[0] == "|" :]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heedful.intake.content import Range
-from heedful.intake.limits import MAX_PIECE
+from heedful.intake.limits import MAX_SPAN_LENGTH
 
 LINE_END = re.compile("\r\n|[\n\r\v\f\x85\u2028\u2029]")
 _INVISIBLE = "\ufeff\u200b"
@@ -29,10 +29,10 @@ def line_ranges(text: str, start: int, end: int) -> Iterator[Range]:
 def fit(text: str, start: int, end: int) -> Iterator[Range]:
     """Cut a range to the size of a span: at clause marks, or else at spaces, or else anywhere."""
     start, end = trim(text, start, end)
-    while end - start > MAX_PIECE:
-        cut = start + MAX_PIECE
+    while end - start > MAX_SPAN_LENGTH:
+        cut = start + MAX_SPAN_LENGTH
         for marks in _CUTS:
-            if places := [mark.end() for mark in marks.finditer(text, start + MAX_PIECE // 4, cut)]:
+            if places := [mark.end() for mark in marks.finditer(text, start + MAX_SPAN_LENGTH // 4, cut)]:
                 cut = places[-1]
                 break
         yield trim(text, start, cut)

@@ -14,7 +14,14 @@ _LOOKAHEAD = 100
 
 _SPACE = re.compile(r"\s")
 _INNER_STOP = re.compile(r"[^\w\s,;:'\"()/-].", re.S)
-_WIDE_STOP = re.compile(r"[。！？]++[」』”’）)\"]*+")
+_INCHES = re.compile(r'(?<=\d)"')
+_NOTE_MARK = re.compile(r"(?<=\S)[⁰¹²³⁴-⁹]")
+# sentencex takes some whole words for abbreviations wherever they stand. Before a capital they end a sentence.
+_MISSED_STOP = re.compile(
+    r"[。！？]++[」』”’）)\"]*+|[.!?][⁰¹²³⁴-⁹]++ "
+    r"|(?:\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|etc|\d ?[a-z]|(?i:vitamin|plan|type|hepatitis) [A-Z])"
+    r"|(?<= )(?!(?:approx|cf|dr|esp|excl|incl|mrs?|ms|mt|prof|resp|st|viz|vs)\.)[a-z]{2,}+)\. ++(?=[A-Z][a-z]|[AI]\b)"
+)
 _NUMBERING = re.compile(
     r"(?:(?:section|article|clause|step|part|§) ?)?(?:\d{1,3}(?:\.\d{1,3})*|[ivx]{1,5}|[a-z])\.", re.I
 )
@@ -31,22 +38,26 @@ _WORD = re.compile(r"[^\W_]")
 
 def sentences(text: str, start: int, end: int) -> list[Range]:
     """The sentences of one paragraph, trimmed and no longer than a span. Line ends count as spaces."""
+    return list(each_sentence(text, start, end))
+
+
+def each_sentence(text: str, start: int, end: int) -> Iterator[Range]:
     start, end = trim(text, start, end)
-    ends = []
     if _INNER_STOP.search(text, start, end):
-        last = start
         for cut in _candidates(text, start, end):
-            before, after = text[max(last, cut - 40) : cut], text[cut : min(end, cut + 40)]
-            if _is_boundary(before, after):
-                ends.append(last := cut)
-    return [part for pair in zip([start, *ends], [*ends, end], strict=True) for part in fit(text, *pair)]
+            if _is_boundary(text[max(start, cut - 40) : cut], text[cut : min(end, cut + 40)]):
+                yield from fit(text, start, cut)
+                start = cut
+    yield from fit(text, start, end)
 
 
 def _candidates(text: str, start: int, end: int) -> Iterator[int]:
     while start < end:
         window = _SPACE.sub(" ", text[start : min(end, start + _WINDOW)])
+        window = _INCHES.sub("″", window) if window.count('"') == len(_INCHES.findall(window)) else window
         found = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)}
-        found.update(stop.end() for stop in _WIDE_STOP.finditer(window))
+        found = {cut for cut in found if not _NOTE_MARK.match(window, cut)}
+        found.update(stop.end() for stop in _MISSED_STOP.finditer(window))
         final = start + _WINDOW >= end
         limit = len(window) if final else _WINDOW - _LOOKAHEAD
         cuts = sorted(cut for cut in found if 0 < cut < limit)

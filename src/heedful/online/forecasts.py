@@ -9,7 +9,7 @@ import numpy as np
 
 from heedful.errors import InputError
 from heedful.intake.decoding import decode
-from heedful.intake.tables import table_rows
+from heedful.intake.formats.delimited import read_rows
 from heedful.online import sources
 from heedful.online.exact import ExactExperts
 
@@ -57,7 +57,7 @@ def _column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def read_forecasts(data: bytes, outcome: str) -> Table:
-    rows = [row for row in table_rows(decode(data)[0]) if any(map(str.strip, row))]
+    rows = [words for row in read_rows(decode(data)[0]) if any(words := [cell.words for cell in row])]
     wanted = " ".join(outcome.split()).casefold()
 
     def named(row: Sequence[str]) -> list[int]:

@@ -1,0 +1,1 @@
+"""One reader for each kind of file. Each is imported only when a file needs it."""
