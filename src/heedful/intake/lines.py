@@ -8,7 +8,7 @@ from heedful.intake.ranges import line_ranges, trim
 
 BULLET = re.compile(
     r"(?:(?P<symbol>(?:[-*+–—]\s+|o\s\s+|[•◦▪‣●○■·・➢►\uf0b7]\s*)(?:\[ \]\s+)?)|(?P<number>\d{1,3})[.)]\s+"
-    r"|\((?:\d{1,2}|[a-zA-Z]|[ivx]{1,5})\)\s+|(?:[a-z]|[ivx]{2,4})[.)]\s+)(?=\S)"
+    r"|\((?:\d{1,2}|[a-zA-Z]|[ivx]{1,5})\)\s+|(?:[a-z]|[ivx]{2,4})[.)]\s+|[☐☑☒]\s*)(?=\S)"
 )
 SECTION = re.compile(
     r"(?:(?i:section|article|clause)\s+(?=\d))?(\d{1,3}(?:\.\d{1,3}){0,5})\.?\s+(?=[A-Z\"“(])"

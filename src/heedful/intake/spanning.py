@@ -18,7 +18,7 @@ _MAX_HEADINGS = 10
 def to_content(text: str, parts: Sequence[Part], warnings: Sequence[str] = ()) -> Content:
     # Headings that head nothing are the text.
     cutter = _Cutter(text, headings=any(part.kind not in ("heading", "close") for part in parts))
-    blocks = []
+    blocks: list[Block] = []
     for group in _groups(parts):
         before = len(cutter.spans)
         for part in group:

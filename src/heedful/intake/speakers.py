@@ -119,7 +119,7 @@ def _spoken(text: str, parts: Sequence[Part], open_parts: dict[int, Part]) -> di
         return {}
     # Among people who speak again and again, a label seen once is more likely a key.
     busiest = max(len(labelled[name]) for name in speakers)
-    turns = {}
+    turns: dict[int, re.Match[str]] = {}
     for name in speakers:
         uses = labelled[name]
         _, first, words = uses[0]

@@ -1,6 +1,6 @@
 """Reading a grid of cells as people lay one out, whatever file it came from.
 
-A table may have titles above it, a header of no rows or several, labels down its side, and another table below.
+A table may have titles above it, a header of no rows or several, labels down its side, and other tables around it.
 """
 
 import re
@@ -33,7 +33,16 @@ class _Layout:
     sure: bool = False
 
 
-def read_table(rows: Iterable[Row], warnings: list[str]) -> Iterator[Record]:
+def read_table(rows: Iterable[Row], warnings: list[str], *, in_order: bool = False) -> Iterator[Record]:
+    """`in_order` keeps to the order of the rows, and so doesn't part tables that stand side by side."""
+    while rows:
+        beside: list[Row] = []
+        yield from _read_stack(rows, None if in_order else beside, warnings)
+        rows = beside if any(beside) else ()
+
+
+def _read_stack(rows: Iterable[Row], beside: list[Row] | None, warnings: list[str]) -> Iterator[Record]:
+    """Tables that stand one under another. What starts further right, past an empty column, is put `beside`."""
     source = _without_gaps(rows)
     ahead = deque(islice(source, _SAMPLE))
     layout, names, header = _Layout(), list[Cell](), list[list[str]]()
@@ -56,7 +65,13 @@ def read_table(rows: Iterable[Row], warnings: list[str]) -> Iterator[Record]:
         ahead.popleft()
         ahead.extend(islice(source, 1))
         typed = typed or any(_kind(cell.words) == "number" for cell in row)
-        if _words(row) in header:  # As on each page of a printed table.
+        if beside is not None and (width := len(names)) and len(row) > width and not row[width].words:
+            if len(_filled(row[width:])) > 1 or (beside and beside[-1]):
+                beside.append(row[width + 1 :])
+                row = row[:width]
+        elif beside and beside[-1]:
+            beside.append(())
+        if not _words(row) or _words(row) in header:  # As on each page of a printed table.
             continue
         if ahead and _is_banner(row, len(names)):
             yield Record("heading", [Field(NO_NAME, row[0])], CAPTION + 1)
@@ -191,9 +206,15 @@ def _is_data(first: Row, body: Sequence[Row]) -> bool:
     if again and not any(_words(row) == _words(first) for row in body):
         return True
     styles = {words[0].islower() for words in _words(first)}
-    return _alike(first, body) and (
-        len(styles) > 1 or any(_kind(words) == "mixed" for words in _words(first))
+    codes = any(  # As "E101" is over "E204".
+        _kind(cell.words) == "mixed" and _letters(cell.words) in map(_letters, _column(body, index))
+        for index, cell in enumerate(first)
     )
+    return _alike(first, body) and (len(styles) > 1 or codes)
+
+
+def _letters(words: str) -> str:
+    return re.sub(r"\d+", "", words)
 
 
 def _is_form(first: Row, body: Sequence[Row]) -> bool:
@@ -237,6 +258,8 @@ def _names(header: Sequence[Row]) -> list[Cell]:
         names.append(Cell(words, own[-1].at) if own else NO_NAME)
         if not cells[-1].words or cells[-1].words == cells[0].words:
             groups = [NO_NAME] * len(header)
+    while names and not names[-1].words:
+        names.pop()
     return names
 
 
@@ -256,7 +279,7 @@ def _named(row: Row, names: Sequence[Cell]) -> list[Field]:
 def _labelled(row: Row) -> list[Field]:
     """The values of a row that holds its own labels: "Name | Ann", or "Name: | Ann | Born: | 1990"."""
     first, *others = cells = _filled(row)
-    fields, label = [], first
+    fields, label = list[Field](), first
     for cell, following in zip(others, [*cells[2:], None], strict=False):
         if following and (cell.head or cell.words.endswith(":")):
             if not fields or fields[-1].name is not label:

@@ -44,7 +44,7 @@ def split_text(text: str) -> Content:
         return read_tagged(text)
     if delimiter := sniff_delimiter(text):
         warnings: list[str] = []
-        return in_place(text, read_table(read_rows(text, delimiter), warnings), warnings)
+        return in_place(text, read_table(read_rows(text, delimiter), warnings, in_order=True), warnings)
     parts = Parts()
     parts.add_all(read_prose(text, 0, end))
     return outlined(text, parts)

@@ -124,13 +124,17 @@ class _Page:
         self.flush()
         if tag in _HEADINGS:
             self.writer.heading(words_of(element).replace("¶", ""), _HEADINGS[tag])
+        elif tag == "dt" and element.xpath("boolean(following-sibling::*[1][self::dd])"):
+            self.writer.heading(words_of(element), CAPTION - 2)
         elif tag == "pre":
             self._preformatted(element)
         elif tag in ("ul", "ol", "menu"):
             self._list(element)
         elif not ((tag == "table" and self._table(element)) or (tag == "dl" and self._definitions(element))):
             self._children(element)
-            self.flush(bold=tag in ("p", "div", "dt", "summary") and (tag == "dt" or _is_bold(element)))
+            self.flush(bold=tag in ("p", "div") and _is_bold(element))
+            if tag == "dd" and not element.xpath("boolean(following-sibling::*[1][self::dd])"):
+                self.writer.close(CAPTION - 2)
             if tag in ("aside", "article", "section") and (own := element.xpath("h2|h3|h4|h5|h6")):
                 self.writer.close(_HEADINGS[own[0].tag])
 

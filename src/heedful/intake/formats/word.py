@@ -77,7 +77,7 @@ class _Reader:
     def write_letterhead(self, body: Any) -> None:
         """A header or footer that only the first page has is not a running one."""
         section = next(body.iter("{*}sectPr"), None)
-        for reference in section if is_on(setting(section, "titlePg")) else ():
+        for reference in section if section is not None and is_on(setting(section, "titlePg")) else ():
             link = self.links.get(attribute(reference, "r:id") or "")
             if link and link.target in self.margins and attribute(reference, "type") == "first":
                 del self.margins[link.target]
@@ -245,7 +245,7 @@ class _Reader:
             yield (above := row)
 
     def _cell(self, cell: Any, in_header: bool) -> Cell:
-        pieces, bold = [], []
+        pieces, bold = list[str](), list[bool]()
         for paragraph in outermost(cell, {"p"}, {*_UNSEEN, "tbl"}):
             runs, (number, _) = list(self._runs(paragraph)), self.numbering.next(paragraph)
             pieces += number, _join(runs)
