@@ -22,6 +22,7 @@ NEED_DATA = {
     "gate-train",
     "locomo",
     "mquake",
+    "presidio",
     "readers",
     "reversal",
     "speed",
@@ -76,11 +77,11 @@ def test_an_interval_is_wilsons():
 
 def test_the_training_corpus_has_no_test_document_and_no_held_out_category():
     text = "\n".join(file.read_text() for file in corpus.FOLDER.rglob("*.txt"))
-    cases = [json.loads(line) for line in steering.CASES.read_text().splitlines()]
-    assert len(cases) == 60
-    assert not [
-        span for case in cases for span in case["spans"] if len(span["text"]) > 50 and span["text"] in text
-    ]
+    cases = [case for name in ("blind", "harder", "everyday") for case in steering.load(name)]
+    assert len(cases) == 190
+    assert not any(
+        len(span["text"]) > 50 and span["text"] in text for case in cases for span in case["spans"]
+    )
     assert not re.findall(r"^[TI] .*(?:religio|continent)|\{[^{}]*(?:religio|continent)", text, re.I | re.M)
 
 

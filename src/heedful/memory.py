@@ -31,7 +31,7 @@ from heedful.recall import conflicts
 from heedful.recall.finding import Finding, find
 from heedful.recall.screening import guards
 from heedful.records import Answer, Document, Listing, Recall, Receipt, Status, Synced, Verdict
-from heedful.steering.gate import open_gate
+from heedful.steering import open_gate
 from heedful.steering.refusals import refuses
 from heedful.store import documents, exports, filters, open_store, policies
 from heedful.store.entries import index_version

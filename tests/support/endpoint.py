@@ -36,9 +36,7 @@ def _as_gate(body):
     if "numbered passages" not in task:
         return "From upstream."
     given = json.loads(asked)
-    texts = {
-        n: one.get("clause") or one.get("label") or one["sentence"] for n, one in given["passages"].items()
-    }
+    texts = {n: " ".join(one.values()) for n, one in given["passages"].items()}
     return json.dumps(
         {n: [int(t) for t, word in given["topics"].items() if word in texts[n].lower()] for n in texts}
     )

@@ -9,8 +9,10 @@ from heedful.cli import printing
 
 CALLS = """\
 # Post-operative calls
-Nurse: Escalate to the surgeon on call when a fever passes 38.5 C.
-Nurse: If the wound opens or leaks pus, escalate to the emergency department.
+Nurse: Chest pain means calling an ambulance.
+Nurse: If the fever goes over 38.5, ring the surgeon, whatever the hour.
+Nurse: Any pus, or redness that's spreading, and we'd want you seen the same day.
+Nurse: A bit of bruising round the stitches is perfectly normal.
 Nurse: Give 400 mg of ibuprofen every six hours for pain.
 Caller: You can ring me back on 415-555-0134.
 Nurse: The waiting room has been repainted.

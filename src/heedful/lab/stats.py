@@ -24,6 +24,17 @@ def share(outcomes: Iterable[bool]) -> Estimate | None:
     return _estimate(p, max(0.0, centre - half), min(1.0, centre + half), n)
 
 
+def pooled_share(units: Iterable[Iterable[bool]]) -> Estimate | None:
+    """The share that is true of outcomes that come in groups, such as a document's. Whole groups are resampled."""
+    counts = np.array([(sum(some), len(some)) for some in map(list, units) if some], dtype=float)
+    if not len(counts):
+        return None
+    drawn = counts[np.random.default_rng(0).integers(len(counts), size=(1000, len(counts)))].sum(1)
+    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975]).tolist()
+    right, total = counts.sum(0).tolist()
+    return _estimate(right / total, low, high, int(total))
+
+
 def mean(samples: Iterable[float]) -> Estimate | None:
     """The mean, with a normal interval; None if there are no samples."""
     values = np.fromiter(samples, dtype=float)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from heedful.intake import SourceSpan
 from heedful.learn.progress import Progress
 from heedful.readers import formats
-from heedful.records import STRICTNESS, Rule, Verdict
+from heedful.records import STRICTNESS, Verdict
 from heedful.steering.gate import Gate
 from heedful.steering.plan import Plan
-from heedful.steering.verdicts import rule_on
+from heedful.steering.verdicts import Ruling, rule_on
 from heedful.store import wrappers
 from heedful.store.episode import Episode, StoredBlock
 from heedful.store.policies import Policies, Policy
@@ -41,15 +41,15 @@ class Drafter:
 
     def rule(
         self, text: str, spans: Sequence[SourceSpan], plan: Plan, origin: Origin, share: float = 1
-    ) -> tuple[list[Mark], list[Rule]]:
-        """The marks, and the rules that matched nothing. `share` is this pass's part of judging these spans."""
+    ) -> tuple[list[Mark], Ruling]:
+        """`share` is this pass's part of judging these spans."""
         advance = self.progress.judging(share * len(spans) * bool(plan.targets))
         ruling = rule_on(text, spans, plan, self.gate, progress=advance)
         advance(1, 1)
         marks = [
             Mark(m.start, m.end, m.verdict, origin, m.confidence, m.rule, m.doubtful) for m in ruling.marks
         ]
-        return marks, list(ruling.unmatched)
+        return marks, ruling
 
     def withheld(
         self, text: str, spans: Sequence[SourceSpan], plan: Plan, origin: Origin, share: float = 1
@@ -62,23 +62,15 @@ class Drafter:
         """With its instruction's verdicts, on all of it or on some spans. `raw` is the file as it was written."""
         plan, text, whole = episode.plan or Plan(), episode.text, spans is None
         spans, share = episode.spans if spans is None else spans, self._share(episode)
-        marks, unmatched = self.rule(text, spans, plan, Origin.INSTRUCTION, share)
+        marks, ruling = self.rule(text, spans, plan, Origin.INSTRUCTION, share)
         if episode.kept:
             marks = strictest(
                 text, marks + self.withheld(text, spans, episode.kept, Origin.INSTRUCTION, share)
             )
         warnings = [
-            f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in unmatched if whole
+            f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
         ]
-        plans = [plan, *(one for _, one in self.policies.plans())]
-        if (
-            spans
-            and any(one.targets for one in plans)
-            and not self.gate.reads(text[0 if whole else spans[-1].start :])
-        ):
-            warnings.append(
-                "This text does not seem to be English, the only language that the built-in gate reads."
-            )
+        warnings += [one for one in ruling.warnings if one not in episode.warnings]
         if whole:
             episode = replace(episode, format=self._format(episode, raw) if plan.adopt else None)
             if plan.adopt and not episode.format:
@@ -105,7 +97,11 @@ class Drafter:
         share: float = 1,
     ) -> Episode:
         """With one policy's verdicts, wherever they are stricter than those that its origin has given."""
-        marks = self.withheld(episode.text, episode.spans if spans is None else spans, plan, origin, share)
+        marks, ruling = self.rule(
+            episode.text, episode.spans if spans is None else spans, plan, origin, share
+        )
+        marks = [mark for mark in marks if mark.verdict is not LEARN]
+        episode = replace(episode, warnings=tuple(dict.fromkeys([*episode.warnings, *ruling.warnings])))
         if episode.format and spans is None:
             episode = replace(episode, format=self._without_keys(episode, episode.format, plan))
         return episode.tightened(origin, (mark._replace(pending=pending) for mark in marks))

@@ -41,5 +41,6 @@ class Base:
 MINILM = Base("minilm", "sentence-transformers/all-MiniLM-L6-v2")
 RERANKER = Base("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2", first_token_only=True)
 DEBERTA_XSMALL = Base("deberta-xsmall", "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", reach=64)
-DEBERTA_BASE = Base("deberta-base", "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", reach=64)
+DEBERTA_BASE = Base("deberta-base", "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", reach=64, layers=10)
+"""Its last two layers serve its own task, and a delta learns to tag much faster without them."""
 BASES = (MINILM, RERANKER, DEBERTA_XSMALL, DEBERTA_BASE)

@@ -1,14 +1,12 @@
-"""The gate that runs on the user's machine: a trained parser and a trained matcher."""
+"""The gate that runs on the user's machine: a trained parser and a trained tagger."""
 
 import functools
 from collections.abc import Sequence
 
-import numpy as np
-
 from heedful.errors import InputError
-from heedful.steering.gate import Passage
+from heedful.steering.gate import GateSpan, Progress, Scores
 from heedful.steering.plan import Plan, Subject
-from heedful.text.language import is_english
+from heedful.text.language import english_sentences, is_english
 
 
 @functools.lru_cache(maxsize=1024)
@@ -27,10 +25,12 @@ class BuiltInGate:
     def parse(self, instruction: str) -> Plan:
         return _parse(instruction)
 
-    def match(self, subjects: Sequence[Subject], passages: Sequence[Passage]) -> np.ndarray:
-        from heedful.steering.matcher import open_matcher
+    def score(
+        self, subjects: Sequence[Subject], spans: Sequence[GateSpan], progress: Progress | None = None
+    ) -> list[Scores]:
+        from heedful.steering.tagger import open_tagger
 
-        return open_matcher().match(subjects, passages)
+        return open_tagger().score([subject.wording for subject in subjects], spans, progress)
 
-    def reads(self, text: str) -> bool:
-        return is_english(text)
+    def reads(self, sentences: Sequence[str]) -> list[bool]:
+        return english_sentences(sentences)

@@ -1,44 +1,51 @@
-"""What a gate does, and how to get one."""
+"""What a gate does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from heedful.errors import InputError
 from heedful.steering.plan import Plan, Subject
 
+Progress = Callable[[int, int], None]
+"""Called with the spans done and their total."""
 
-class Passage(NamedTuple):
-    """Something to match. A document's sentences come first, in order; then its clauses and labels."""
+
+class GateSpan(NamedTuple):
+    """A span as a gate reads it. A "sentence" opens a sentence or a row, and a "clause" continues one."""
 
     text: str
-    heading: str = ""
-    speaker: str = ""
-    kind: Literal["sentence", "clause", "label"] = "sentence"
-    parent: int = -1
-    """For a clause, the position of its sentence."""
+    kind: Literal["sentence", "clause", "heading", "speaker"] = "sentence"
+    column: str = ""
+    """A cell's column, where the name stands elsewhere in the document."""
+
+
+class Value(NamedTuple):
+    """Characters of one span that may be the very thing that a subject names, such as a person's name."""
+
+    row: int
+    start: int
+    end: int
+    chance: float
+
+
+class Scores(NamedTuple):
+    """Probabilities, for one subject."""
+
+    covers: np.ndarray  # (spans,)
+    whole: np.ndarray  # (spans,)
+    """If the span is covered: that all of it is meant, or that it says nothing without its values."""
+    values: Sequence[Value] = ()
 
 
 class Gate(Protocol):
     def parse(self, instruction: str) -> Plan:
         """Never sees a document, so no document can change a rule."""
 
-    def match(self, subjects: Sequence[Subject], passages: Sequence[Passage]) -> np.ndarray:
-        """(passages, subjects): the probability that each passage is about each subject."""
+    def score(
+        self, subjects: Sequence[Subject], spans: Sequence[GateSpan], progress: Progress | None = None
+    ) -> list[Scores]:
+        """The spans come in the document's order."""
 
-    def reads(self, text: str) -> bool:
-        """Whether the text is in a language that this gate understands."""
-
-
-def open_gate(name: str | None) -> Gate:
-    """Loads no model: that waits until there is an instruction."""
-    if name is None:
-        from heedful.steering.builtin import BuiltInGate
-
-        return BuiltInGate()
-    if isinstance(name, str) and name.startswith("openai:"):
-        from heedful.steering.remote import EndpointGate
-
-        return EndpointGate(name.removeprefix("openai:"))
-    raise InputError(f'Unknown gate {name!r}. Leave it out for the built-in one, or use "openai:MODEL".')
+    def reads(self, sentences: Sequence[str]) -> list[bool]:
+        """Whether each of a block's sentences is in a language that this gate understands."""

@@ -1,11 +1,11 @@
 """Layers of verdicts over one text. A layer's marks are in order and never overlap."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from heedful.records import PLACEHOLDER, STRICTNESS, Rule, Verdict
+from heedful.records import STRICTNESS, Rule, Verdict
 
 
 class JudgedSpan(NamedTuple):
@@ -47,28 +47,3 @@ def overlay(
         if start < end:
             found.append(mark._replace(start=start, end=end))
     return found
-
-
-def clip(marks: Iterable[JudgedSpan], start: int, end: int) -> list[JudgedSpan]:
-    inside = (mark for mark in marks if mark.start < end and start < mark.end)
-    return [mark._replace(start=max(mark.start, start), end=min(mark.end, end)) for mark in inside]
-
-
-def redact(text: str, marks: Iterable[JudgedSpan]) -> str:
-    parts, done = [], 0
-    for mark in marks:
-        parts += [text[done : mark.start], PLACEHOLDER * (mark.end - mark.start)]
-        done = mark.end
-    return "".join([*parts, text[done:]])
-
-
-def same_but_redacted(stored: str, given: str) -> bool:
-    """Whether `stored` could be `given` with some of it erased."""
-    if len(stored) != len(given):
-        return False
-    at = 0
-    for part in stored.split(PLACEHOLDER):
-        if part and not given.startswith(part, at):
-            return False
-        at += len(part) + 1
-    return True

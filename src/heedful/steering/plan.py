@@ -17,6 +17,10 @@ class Subject:
     kinds: tuple[str, ...] = ()
     """The kinds of personal data with a fixed form that it takes in."""
 
+    @property
+    def wording(self) -> str:
+        return f"{self.phrase}, such as {self.examples}" if self.examples else self.phrase
+
 
 @dataclass(frozen=True)
 class Target:
@@ -61,8 +65,8 @@ def opposite(verdict: Verdict) -> Verdict:
     return Verdict.IGNORE if verdict is Verdict.LEARN else Verdict.LEARN
 
 
-def make_plan(targets: Sequence[Target], adopt: bool) -> Plan:
-    """Naming what to learn ignores the rest; naming only what to withhold learns it."""
+def make_plan(targets: Sequence[Target], adopt: bool, selective: bool) -> Plan:
+    """An instruction is `selective` if it picks out what to learn. The rest is then ignored, and otherwise learned."""
     if not targets and not adopt:
         raise InputError(
             "No rule was found in the instruction. Say what to learn, ignore, refuse or never store, as in "
@@ -74,8 +78,7 @@ def make_plan(targets: Sequence[Target], adopt: bool) -> Plan:
     if universal:
         rule = max((target.rule for target in universal), key=lambda rule: STRICTNESS[rule.verdict])
         return Plan(tuple(named), rule.verdict, rule, adopt)
-    selective = not named or any(target.rule.verdict is Verdict.LEARN for target in named)
-    return Plan(tuple(named), Verdict.IGNORE if selective else Verdict.LEARN, None, adopt)
+    return Plan(tuple(named), Verdict.IGNORE if selective or not named else Verdict.LEARN, None, adopt)
 
 
 def from_json(record: Mapping[str, Any]) -> Plan:

@@ -1,6 +1,7 @@
 """Tells English from other languages, since the built-in models read no other."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from heedful.models import hub
@@ -33,3 +34,18 @@ def is_english(text: str) -> bool:
         return True
     scores = dict(_identifier().rank(text))
     return max(scores.values()) - scores["en"] < 18 + 10 * common
+
+
+def english_sentences(block: Sequence[str]) -> list[bool]:
+    """For each sentence of a block. One that is too short to tell alone goes with the block."""
+    prose = list(map(_prose, block))
+    if len(prose) == 1 or is_english(" ".join(prose)):
+        return list(map(is_english, prose))
+    return [not one or _identifier().classify(one.lower())[0] == "en" for one in prose]
+
+
+def _prose(text: str) -> str:
+    """The words of a text without its numbers, code and addresses, or nothing if they are only names."""
+    tokens = (token.strip(".,;:!?¿¡\"'()*") for token in text.split())
+    kept = [token for token in tokens if not re.search(r"[!-&(-,./:-@\[-`{-~]|^[ -~]*\d[ -~]*$", token)]
+    return "" if all(token[:1].isupper() or not token for token in kept) else " ".join(kept)

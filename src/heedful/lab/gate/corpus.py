@@ -1,4 +1,4 @@
-"""Reads the training corpus, whose formats are in its README. Files numbered in fives are for validation."""
+"""Reads the training corpus, whose formats are in its README. Files whose number ends in 5 are for validation."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ from typing import NamedTuple
 FOLDER = Path(__file__).parent.parent / "corpus"
 MARK = re.compile(r"\{([LAIREXGF])(\*?):([^{}]*)\}")
 _PART = re.compile(r"<(who|in|on):([^<>]*)>")
+PLAIN, HARD = "[a-g]", "[h-z]"
+"""The first letters of the documents' files. The hard ones also label values, names, headings and questions."""
 _SPEAKER = re.compile(r"([A-Z][\w.' -]{0,24}|user|assistant): (.*)")
 
 
@@ -34,6 +36,14 @@ class Line:
     heading: str = ""
     speaker: str = ""
     continues: bool = False
+    is_heading: bool = False
+
+
+class Value(NamedTuple):
+    line: int
+    text: str
+    whole: bool
+    """Its line says nothing without it."""
 
 
 @dataclass
@@ -46,11 +56,20 @@ class Sample:
     answered: list[tuple[str, int, str]] = field(default_factory=list)
     unanswered: list[str] = field(default_factory=list)
     instructions: list[tuple[str, str]] = field(default_factory=list)
+    values: list[tuple[list[str], list[Value]]] = field(default_factory=list)
+    names: list[str] | None = None
+    asked: list[tuple[str, set[int]]] = field(default_factory=list)
+    """Each numbered question, with the topics that it asks about."""
 
     def render(self) -> tuple[str, list[tuple[int, int]]]:
         """The text that a user would give, and where each line is in it."""
         text, heading, places = "", "", []
         for line in self.lines:
+            if line.is_heading:
+                text += f"\n\n# {line.text}"
+                places.append((len(text) - len(line.text), len(text)))
+                text += "\n"
+                continue
             if line.heading != heading:
                 text, heading = f"{text}\n\n# {line.heading}\n", line.heading
             text += " " if line.continues else "\n" + (f"{line.speaker}: " if line.speaker else "")
@@ -67,11 +86,10 @@ class Conversation:
     """With the turns that answer, counted from 0 through all sessions."""
 
 
-def _lines(kind: str, validation: bool | None) -> Iterator[str]:
-    for file in sorted((FOLDER / kind).glob("*.txt")):
-        if validation is None or (file.stem[-1] in "05") == validation:
-            text = file.read_text("utf-8").replace("{A:", "{L:")
-            yield from filter(None, map(str.strip, text.splitlines()))
+def _lines(kind: str, validation: bool | None, series: str = "") -> Iterator[str]:
+    for file in sorted((FOLDER / kind).glob(f"{series}*.txt")):
+        if validation is None or file.stem.endswith("5") == validation:
+            yield from filter(None, map(str.strip, file.read_text("utf-8").splitlines()))
 
 
 def unmark(line: str) -> Marked:
@@ -88,38 +106,71 @@ def unmark(line: str) -> Marked:
     return Marked(text + line[done:], phrases, parts)
 
 
-def instructions(validation: bool) -> list[str]:
-    """Marked lines, with those of the documents."""
-    own = [line for sample in samples(validation) for line, _ in sample.instructions]
-    return [*_lines("instructions", validation), *own]
+def instructions(validation: bool, allowed: str = "L") -> list[str]:
+    """Marked lines, with those of the documents. Topics that are merely allowed get the mark `allowed`."""
+    own = [line for sample in samples(validation, "") for line, _ in sample.instructions]
+    return [line.replace("{A", "{" + allowed) for line in (*_lines("instructions", validation), *own)]
 
 
-def samples(validation: bool) -> list[Sample]:
+def samples(validation: bool, series: str = PLAIN) -> list[Sample]:
     found: list[Sample] = []
     heading = ""
-    for line in _lines("documents", validation):
+    for line in _lines("documents", validation, series):
         kind, _, rest = line.partition(" ")
-        left, _, right = (side.strip() for side in rest.rpartition(" ="))
         if kind == "###":
             found.append(Sample(rest))
             heading = ""
         elif kind == "#":
             heading = rest
-        elif kind.isdigit() and rest.startswith("+ "):
-            found[-1].lines.append(Line(rest[2:], heading, found[-1].lines[-1].speaker, True))
         elif kind.isdigit():
-            said = _SPEAKER.fullmatch(rest) if not re.search(r"; [^;:]+: ", rest) else None
-            found[-1].lines.append(Line(said[2], heading, said[1]) if said else Line(rest, heading))
-        elif kind == "T":
-            found[-1].topics.append(
-                ([one.strip() for one in left.split(";")], {int(n) - 1 for n in right.split()})
-            )
-        elif kind == "Q" and (asked := re.fullmatch(r"(.*?) = (\d+) \| (.*)", rest)):
-            found[-1].answered.append((asked[1], int(asked[2]) - 1, asked[3]))
-        elif kind == "N":
-            found[-1].unanswered.append(rest)
-        elif kind == "I":
-            found[-1].instructions.append((left, right))
+            found[-1].lines.append(_line(rest, heading, found[-1].lines))
+        else:
+            _label(found[-1], kind, rest)
+    return found
+
+
+def _line(text: str, heading: str, before: list[Line]) -> Line:
+    if text.startswith("+ ") and before:
+        return Line(text[2:], heading, before[-1].speaker, continues=True)
+    if text.startswith("# "):
+        return Line(text[2:], is_heading=True)
+    said = _SPEAKER.fullmatch(text) if not re.search(r"; [^;:]+: ", text) else None
+    return Line(said[2], heading, said[1]) if said else Line(text, heading)
+
+
+def _label(sample: Sample, kind: str, rest: str) -> None:
+    left, _, right = (side.strip() for side in (rest.partition if kind == "V" else rest.rpartition)(" ="))
+    wordings = [one.strip() for one in left.split(";")]
+    if kind == "T":
+        for number in (int(one[1:]) for one in right.split() if one.startswith("q")):
+            sample.asked[number - 1][1].add(len(sample.topics))
+        sample.topics.append((wordings, {int(one) - 1 for one in right.split() if one.isdigit()}))
+    elif kind == "V":
+        listed = re.findall(r"(?:^| \| )(\d+)(!?) (.+?)(?= \| \d+!? |$)", right)
+        sample.values.append((wordings, [Value(int(n) - 1, text, bool(whole)) for n, whole, text in listed]))
+    elif kind == "P":
+        sample.names = [name.strip() for name in rest.split(" | ") if name]
+    elif kind == "I":
+        sample.instructions.append((left, right))
+    elif kind == "N":
+        sample.unanswered.append(rest)
+    elif kind.startswith("Q"):
+        if answered := re.fullmatch(r"(.*?) = (\d+) \| (.*)", rest):
+            sample.answered.append((answered[1], int(answered[2]) - 1, answered[3]))
+        else:
+            sample.unanswered.append(left)
+        if kind != "Q":
+            sample.asked.append((answered[1] if answered else left, set()))
+
+
+def kinds() -> list[tuple[str, tuple[str, ...]]]:
+    """Topics, each with the kinds of personal data that it takes in."""
+    found, named = [], tuple[str, ...]()
+    for line in filter(None, (FOLDER / "kinds.txt").read_text("utf-8").splitlines()):
+        if line.startswith("#"):
+            named = tuple(kind for kind in line.split()[1:] if kind != "none")
+        else:
+            found.append((line.strip(), named))
     return found
 
 

@@ -2,23 +2,33 @@
 
 import random
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import torch
-from tokenizers import Encoding
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from heedful.lab.gate import corpus, templated, tuning
+from heedful.lab.gate import corpus, eight_bit, templated, tuning
 from heedful.lab.runs import Row, Run
 from heedful.lab.stats import share
-from heedful.models.backbone import Backbone
+from heedful.models.catalog import DEBERTA_BASE
 from heedful.steering import parser
 from heedful.steering.parser import HEADS, Parser
+from heedful.steering.personal_data import KINDS
 from heedful.text.terms import terms
 
 _CLAUSE = re.compile(r"(what|when|where|who|how|which|why|whether|anything|everything|the|any|all)\b", re.I)
 _UNLABELLED = -100
+_PLAIN = ("Never store", "Don't save", "Redact", "Erase", "Never keep", "Do not record")
+# The corpus stars both "everything else" and "other ports". The first kind has no words but these.
+_ALL = set(
+    terms(
+        "everything anything nothing all else rest other others remainder remaining whole entire thing content detail "
+        "stuff fact information info text document doc topic subject question page file note transcript lot bit part "
+        "chat conversation call thread message email data material single word below said here"
+    )
+)
 # Topics that read like part of an instruction, or like two topics.
 _AWKWARD = (
     "no-show fees, no-fly zones, do-not-call lists, non-stop flights, anti-theft measures, skip hire, stop times, "
@@ -34,16 +44,32 @@ class Variations:
         self._rng, self._lines = rng, lines
         marked = [m[3] for line in lines for m in corpus.MARK.finditer(line) if m[1] in "LIRE" and not m[2]]
         worded = [
-            one for sample in corpus.samples(False) for wordings, _ in sample.topics for one in wordings
+            one for sample in corpus.samples(False, "") for wordings, _ in sample.topics for one in wordings
         ]
-        topics = [topic for topic in marked + worded + 8 * _AWKWARD.split(", ") if not topic.isupper()]
+        topics = [topic for topic in marked + worded + 16 * _AWKWARD.split(", ") if not topic.isupper()]
         self._topics = {kind: [t for t in topics if bool(_CLAUSE.match(t)) == kind] for kind in (False, True)}
+        self.kinds = dict(corpus.kinds())
+        self._listed = list(self.kinds)
+        personal = {term for topic, kinds in self.kinds.items() if kinds for term in terms(topic)}
+        self.kinds |= {
+            topic: () for topic in worded if len(personal & set(terms(topic))) < len(terms(topic)) / 2
+        }
+        self.kinds |= corpus.kinds()
 
     def _swap(self, mark: re.Match[str]) -> str:
         """So that the verdict is read from the wording, and not guessed from the topic."""
-        if mark[1] not in "LIRE" or mark[2] or "<" in mark[3] or self._rng.random() < 0.35:
+        chance, rng = self._rng.random(), self._rng
+        if mark[1] == "G" and chance < 0.3:
+            listed = rng.sample(self._listed, 2)
+            self.kinds[topic := ", ".join(listed)] = (*self.kinds[listed[0]], *self.kinds[listed[1]])
+            return f"{{G:{topic}}}"
+        if mark[1] not in "LAIRE" or mark[2] or "<" in mark[3] or chance > 0.7:
             return mark[0]
-        return f"{{{mark[1]}:{self._rng.choice(self._topics[bool(_CLAUSE.match(mark[3]))])}}}"
+        clause = bool(_CLAUSE.match(mark[3]))
+        topics = (
+            self._listed if chance < (0.5 if mark[1] == "E" else 0.2) and not clause else self._topics[clause]
+        )
+        return f"{{{mark[1]}:{rng.choice(topics)}}}"
 
     def _slip(self, word: re.Match[str]) -> str:
         at, text = self._rng.randrange(1, len(word[0]) - 2), word[0]
@@ -70,58 +96,84 @@ class Variations:
         return line
 
 
-def _example(backbone: Backbone, line: str) -> tuple[Encoding, Tensor]:
-    """The tokens, and a label for each head at each word's first token: (tokens, heads)."""
+class Labelled(NamedTuple):
+    ids: list[int]
+    tags: Tensor  # (tokens, heads), at each word's first token
+    kinds: Tensor  # (tokens, kinds)
+
+
+def _reach(phrase: corpus.Stretch, text: str) -> str:
+    if not phrase.rest:
+        return "topic"
+    return "all" if phrase.label in "LA" or set(terms(text[phrase.start : phrase.end])) <= _ALL else "others"
+
+
+def _label(tokenizer: Tokenizer, line: str, known: Mapping[str, Sequence[str]]) -> Labelled:
     marked = corpus.unmark(line)
     words = parser.split(marked.text)
-    encoding = backbone.tokenizer.encode(parser.spell(marked.text, words), is_pretokenized=True)
-    labels = torch.full((len(encoding), len(HEADS)), _UNLABELLED)
+    ids, firsts = parser.encode(tokenizer, parser.spell(marked.text, words))
+    tags, kinds = (torch.full((len(ids), len(labels)), _UNLABELLED) for labels in (HEADS, KINDS))
     previous = None
-    for (start, end), token in zip(words, parser.firsts(encoding, len(words)), strict=True):
+    for (start, end), token in zip(words, firsts, strict=True):
         phrase = next((one for one in marked.phrases if one.start < end and start < one.end), None)
-        labels[token, 0] = 0 if phrase is None else 2 if phrase is previous else 1
-        if previous := phrase:
+        tags[token, 0] = 0 if phrase is None else 2 if phrase is previous else 1
+        previous = phrase
+        if phrase:
             part = next((one.label for one in marked.parts if one.start < end and start < one.end), None)
-            role = HEADS["role"].index(previous.label)
-            labels[token, 1:] = torch.tensor([role, previous.rest, HEADS["part"].index(part)])
-    return encoding, labels
+            own = {"role": phrase.label, "reach": _reach(phrase, marked.text), "part": part}
+            tags[token, 1:] = torch.tensor([HEADS[name].index(tag) for name, tag in own.items()])
+            if (named := known.get(marked.text[phrase.start : phrase.end])) is not None:
+                kinds[token] = torch.tensor([kind in named for kind in KINDS])
+    return Labelled(ids, tags, kinds)
 
 
-def train(path: Path, extra: Sequence[str], epochs: int, limit: int | None, seed: int) -> Parser:
-    rng = random.Random(seed)
-    torch.manual_seed(seed)
-    lines = [*corpus.instructions(False), *extra][:limit]
-    backbone = Backbone(parser.BACKBONE, reach=parser.REACH)
-    tuning.add_delta(backbone, rank=16, first_layer=2)
-    width = backbone.model.config.hidden_size
-    heads = nn.ModuleDict({name: nn.Linear(width, len(tags)) for name, tags in HEADS.items()}).to(
-        backbone.device
-    )
+def train(run: Run) -> Parser:
+    rng, limit = random.Random(run.seed), run.size(16, None)
+    torch.manual_seed(run.seed)
+    lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)][:limit]
+    tokenizer, body = eight_bit.trainable(DEBERTA_BASE, first_layer=2)
+    sizes = {name: len(tags) for name, tags in HEADS.items()} | {"kinds": len(KINDS)}
+    heads = nn.ModuleDict({name: nn.Linear(body.config.hidden_size, size) for name, size in sizes.items()})
     variations, batches = Variations(lines, rng), []
-    for epoch in range(epochs):
-        examples = [_example(backbone, variations.vary(line, epoch % 3 != 2)) for line in lines]
-        batches += tuning.bucketed(examples, 16, lambda example: len(example[0]), rng)
+    for epoch in range(run.size(1, 3)):
+        varied = [variations.vary(line, swap=epoch % 2 == 0) for line in lines]
+        varied += [
+            variations.vary(f"{rng.choice(_PLAIN)} {{E:{topic}}}.", False)
+            for topic, _ in corpus.kinds()[:limit]
+        ]
+        labelled = [_label(tokenizer, line, variations.kinds) for line in varied]
+        batches += tuning.bucketed(labelled, 28, lambda one: len(one.ids), rng)
 
-    def loss(batch: list[tuple[Encoding, Tensor]]) -> Tensor:
-        states = backbone.forward([encoding for encoding, _ in batch])[0].last_hidden_state
-        labels = nn.utils.rnn.pad_sequence([one for _, one in batch], True, _UNLABELLED).to(backbone.device)
-        total = states.new_zeros(())
-        for number, head in enumerate(heads.values()):
-            own = labels[..., number].flatten()
-            error = nn.functional.cross_entropy(head(states).flatten(0, 1), own, reduction="sum")
-            total = total + error / (own != _UNLABELLED).sum().clamp(min=1)
+    def loss(batch: list[Labelled]) -> Tensor:
+        ids = nn.utils.rnn.pad_sequence([torch.tensor(one.ids) for one in batch], batch_first=True)
+        states = body(ids, attention_mask=ids > 0).last_hidden_state[ids > 0]
+        tags, kinds = torch.cat([one.tags for one in batch]), torch.cat([one.kinds for one in batch])
+        total = (
+            _mean(nn.functional.binary_cross_entropy_with_logits, heads["kinds"](states), kinds.float()) * 3
+        )
+        for number, name in enumerate(HEADS):
+            total = total + _mean(nn.functional.cross_entropy, heads[name](states), tags[:, number])
         return total
 
-    tuning.fit([backbone.model, heads], batches, loss, 1.5e-3, "parser")
-    tuning.save(path, delta=tuning.delta(backbone), heads=heads.state_dict())
+    tuning.fit([body, heads], batches, loss, 1e-3, "parser")
+    path = run.out / "parser.safetensors"
+    tuning.save(path, delta=eight_bit.delta(body), heads=heads.state_dict())
     return Parser(path)
+
+
+def _mean(error: Callable[..., Tensor], scores: Tensor, labels: Tensor) -> Tensor:
+    known = labels != _UNLABELLED
+    return error(scores[known], labels[known], reduction="sum") / known.sum().clamp(min=1)
 
 
 def agrees(trained: Parser, line: str) -> bool:
     """Each marked topic is found with its role, and no topic is found that has none of a marked one's words."""
     marked = corpus.unmark(line)
-    wanted = [(one.label, one.rest, set(terms(marked.text[one.start : one.end]))) for one in marked.phrases]
-    found = [(one.role, one.rest, set(terms(one.text))) for one in trained.phrases(marked.text)]
+    wanted = [
+        (one.label, _reach(one, marked.text), set(terms(marked.text[one.start : one.end])))
+        for one in marked.phrases
+    ]
+    found = [(one.role, one.reach, set(terms(one.text))) for one in trained.phrases(marked.text)]
     return all(
         any(a[:2] == b[:2] and (a[2] & b[2] or not a[2] or a[0] == "F") for b in others)
         for ones, others in ((wanted, found), (found, wanted))
@@ -130,8 +182,6 @@ def agrees(trained: Parser, line: str) -> bool:
 
 
 def build(run: Run) -> list[Row]:
-    limit = run.size(16, None)
-    extra = templated.instructions(160, random.Random(run.seed))
-    trained = train(run.out / "parser.safetensors", extra, run.size(1, 6), limit, run.seed)
-    right = share(agrees(trained, line) for line in corpus.instructions(True)[:limit])
+    trained = train(run)
+    right = share(agrees(trained, line) for line in corpus.instructions(True, "A")[: run.size(16, None)])
     return [{"model": "parser", "measure": "instructions with every rule right", "value": right}]

@@ -80,7 +80,7 @@ def instructions(count: int, rng: random.Random) -> list[str]:
             parts = [rng.choice(_LEARN).replace("@", topic("L", rng.random() < 0.7))]
         if rng.random() < 0.6:
             parts.append(
-                rng.choice(_ALLOW if refusing else _LEAVE_OUT).replace("@", several("L" if refusing else "I"))
+                rng.choice(_ALLOW if refusing else _LEAVE_OUT).replace("@", several("A" if refusing else "I"))
             )
         elif not refusing and rng.random() < 0.5:
             parts.append(rng.choice(_REST))
