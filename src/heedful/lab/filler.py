@@ -20,6 +20,7 @@ from heedful.store.sql import Commit
 from heedful.store.verdicts import Mark, Origin
 
 SPANS_A_DOCUMENT = 50
+SPANS_A_COMMIT = 100_000
 _vectors: dict[str, np.ndarray] = {}
 
 
@@ -53,5 +54,7 @@ def fill(
                     episode, entries(episode), vectors / np.linalg.norm(vectors, axis=1, keepdims=True), None
                 )
             )
-        store.commit([Commit(name, store.read(policies.read, name), writes)], DEFAULT_ENCODER)
+            if (first + count) % SPANS_A_COMMIT == 0 or first + count == spans:
+                store.commit([Commit(name, store.read(policies.read, name), writes)], DEFAULT_ENCODER)
+                writes = []
     store.close()

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import simsimd
 
 from heedful.errors import StoreError
 from heedful.store import filters, found
@@ -16,9 +17,10 @@ from heedful.store.filters import Where
 from heedful.store.search import Counts, Search, saturation
 from heedful.store.tables import Connection
 
-CACHED_ENTRIES = 400_000
-"""Past this many in a process, the scopes used longest ago are dropped. Each takes about 2 kB."""
-_ROW = np.dtype([("key", "i8"), ("document", "i8"), ("length", "f4"), ("check", "i8"), ("alive", "?")])
+CACHED_ENTRIES = 800_000
+"""Past this many in a process, the scopes used longest ago are dropped. Each takes about 1 kB."""
+_SAMPLED = 32
+_COLUMNS = {"key": "i8", "document": "i8", "length": "f4", "check": "i8", "alive": "?", "vector": "f2"}
 
 
 class Index:
@@ -30,14 +32,13 @@ class Index:
     def clear(self) -> None:
         self.stamp = self.removals = None
         self.size = 0
-        self._rows = np.empty(0, _ROW)
-        self._vectors = np.empty((0, 0), np.float32)
+        self._columns = {name: np.empty(0, kind) for name, kind in _COLUMNS.items()}
         self._postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
         self.totals = (0, 0.0)
 
     @property
-    def rows(self) -> np.ndarray:
-        return self._rows[: self.size]
+    def rows(self) -> dict[str, np.ndarray]:
+        return {name: column[: self.size] for name, column in self._columns.items()}
 
     def sync(self, db: Connection, scope: str) -> None:
         state = db.execute("SELECT stamp, removals FROM scopes WHERE name = ?", (scope,)).fetchone()
@@ -60,51 +61,62 @@ class Index:
 
     def _continues(self, db: Connection, scope: str) -> bool:
         """Whether the rows held are worth keeping, and the file is not an older copy put back."""
-        alive = self.rows[self.rows["alive"]]
+        rows = self.rows
+        alive = np.flatnonzero(rows["alive"])
         if 2 * len(alive) <= self.size:
             return False
+        key = int(rows["key"][alive[-1]])
         query = "SELECT COUNT(*) FROM entries WHERE scope = ? AND key BETWEEN ? AND ?"
-        (after,) = db.execute(query, (scope, int(alive[-1]["key"]), int(self.rows[-1]["key"]))).fetchone()
-        last = db.execute("SELECT vector FROM entries WHERE key = ?", (int(alive[-1]["key"]),)).fetchone()
-        return after == 1 and last is not None and hash(last[0]) == alive[-1]["check"]
+        (after,) = db.execute(query, (scope, key, int(rows["key"][-1]))).fetchone()
+        last = db.execute("SELECT vector FROM entries WHERE key = ?", (key,)).fetchone()
+        return after == 1 and last is not None and hash(last[0]) == rows["check"][alive[-1]]
 
     def _extend(self, db: Connection, scope: str) -> None:
-        newer = (scope, int(self.rows[-1]["key"]) if self.size else 0)
+        newer = (scope, int(self.rows["key"][-1]) if self.size else 0)
         source = "FROM entries WHERE scope = ? AND key > ?"
         needed = self.size + db.execute(f"SELECT COUNT(*) {source}", newer).fetchone()[0]
         cursor = db.execute(f"SELECT key, document, length, terms, vector {source} ORDER BY key", newer)
         while batch := cursor.fetchmany(2048):
+            keys, documents, lengths, terms, packed = zip(*batch, strict=True)
             try:
-                vectors = np.frombuffer(b"".join(row[4] for row in batch), "<f2").reshape(len(batch), -1)
+                vectors = np.frombuffer(b"".join(packed), "<f2").reshape(len(batch), -1)
             except (ValueError, TypeError) as error:
                 raise StoreError("The store is damaged: its vectors can't be read.") from error
-            if needed > len(self._rows):
+            if needed > len(self._columns["key"]):
                 self._make_room(needed + needed // 8, vectors.shape[1])
-            place = slice(self.size, self.size + len(batch))
-            self._vectors[place] = vectors
-            self._rows[place] = [(*row[:3], hash(row[4]), True) for row in batch]
-            for number, row in enumerate(batch, self.size):
-                for term in row[3].split():
+            values = (keys, documents, lengths, list(map(hash, packed)), True, vectors)
+            for column, value in zip(self._columns.values(), values, strict=True):
+                column[self.size : self.size + len(batch)] = value
+            for number, own in enumerate(terms, self.size):
+                for term in own.split():
                     self._postings[term].append(number)
             self.size += len(batch)
-        lengths = self.rows["length"][self.rows["alive"]]
-        self.totals = (len(lengths), float(lengths.sum(dtype=np.float64)))
+        live = self.rows["length"][self.rows["alive"]]
+        self.totals = (len(live), float(live.sum(dtype=np.float64)))
 
     def _make_room(self, capacity: int, width: int) -> None:
-        rows, vectors = np.empty(capacity, _ROW), np.empty((capacity, width), np.float32)
-        if self.size:
-            rows[: self.size], vectors[: self.size] = self.rows, self._vectors[: self.size]
-        self._rows, self._vectors = rows, vectors
+        for name, old in self.rows.items():
+            self._columns[name] = np.empty((capacity, width) if name == "vector" else capacity, old.dtype)
+            if self.size:
+                self._columns[name][: self.size] = old
 
     def holding(self, term: str) -> tuple[np.ndarray, np.ndarray]:
         """The live rows that hold a term, and how often each does."""
         rows = np.array(self._postings.get(term, ()), dtype=np.int64)
-        rows = rows[self._rows["alive"][rows]]
+        rows = rows[self._columns["alive"][rows]]
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))
         return rows[firsts], np.diff(firsts, append=len(rows))
 
+    def saturated(self, term: str, mean_length: float) -> tuple[np.ndarray, np.ndarray]:
+        """The same rows, and each one's BM25 before the term's weight."""
+        rows, counts = self.holding(term)
+        return rows, saturation(counts, self._columns["length"][rows], mean_length).astype(np.float32)
+
     def cosines(self, vector: np.ndarray) -> np.ndarray:
-        return self._vectors[: self.size] @ vector
+        """Straight from the stored 16-bit floats, which numpy has no quick product for."""
+        return np.asarray(
+            simsimd.cdist(vector[None].astype("f2"), self.rows["vector"], "dot", out_dtype="float32")
+        )[0]
 
 
 _cache: OrderedDict[tuple[Path, str], Index] = OrderedDict()
@@ -122,15 +134,18 @@ def _cached(path: Path, scope: str) -> Index:
         return _cache[path, scope]
 
 
-def _best(scored: Iterable[tuple[np.ndarray, np.ndarray]], n: int) -> list[int]:
-    pairs = list(scored)
-    if not pairs:
-        return []
-    keys, scores = (np.concatenate(column) for column in zip(*pairs, strict=True))
-    if len(keys) > n:
-        good = scores >= np.partition(scores, -n)[-n]
-        keys, scores = keys[good], scores[good]
-    return keys[np.lexsort((keys, -scores))[:n]].tolist()
+def _best(scored: Iterable[tuple[Index, np.ndarray, np.ndarray]], n: int) -> list[int]:
+    """The keys of the best rows, given each index's scores and which of its rows may be chosen."""
+    best: list[tuple[float, int]] = []
+    for index, scores, allowed in scored:
+        # At least n rows score as well as a sample's n-th best, so all that score worse can be dropped at once.
+        sample = scores[::_SAMPLED][allowed[::_SAMPLED]]
+        rows = np.flatnonzero(
+            allowed & (scores >= np.partition(sample, -n)[-n]) if len(sample) > n else allowed
+        )
+        rows = rows[np.argsort(-scores[rows], kind="stable")[:n]]
+        best += zip((-scores[rows]).tolist(), index.rows["key"][rows].tolist(), strict=True)
+    return [key for _, key in sorted(best)[:n]]
 
 
 class IndexSearch(Search):
@@ -140,7 +155,8 @@ class IndexSearch(Search):
         self._db = db
         self._parts: list[tuple[Index, np.ndarray]] = []
         self._hits: dict[int, FoundSpan] = {}
-        self._holding = functools.cache(Index.holding)  # Each hop asks again for the question's terms.
+        # Each hop asks again for the question's terms.
+        self._holding, self._saturated = functools.cache(Index.holding), functools.cache(Index.saturated)
         for scope in scopes:
             index = _cached(path, scope)
             index.sync(db, scope)
@@ -162,17 +178,16 @@ class IndexSearch(Search):
         return Counts(entries, length / max(entries, 1), holding)
 
     def nearest(self, vector: np.ndarray, n: int) -> list[int]:
-        return _best(((index.rows["key"][ok], index.cosines(vector)[ok]) for index, ok in self._parts), n)
+        return _best(((index, index.cosines(vector), allowed) for index, allowed in self._parts), n)
 
     def matching(self, weights: Mapping[str, float], mean_length: float, n: int) -> list[int]:
         scored = []
         for index, allowed in self._parts:
-            scores = np.zeros(index.size)
+            scores = np.zeros(index.size, np.float32)
             for term, weight in weights.items():
-                rows, counts = self._holding(index, term)
-                scores[rows] += weight * saturation(counts, index.rows["length"][rows], mean_length)
-            rows = np.flatnonzero(allowed & (scores > 0))
-            scored.append((index.rows["key"][rows], scores[rows]))
+                rows, saturated = self._saturated(index, term, mean_length)
+                scores[rows] += weight * saturated
+            scored.append((index, scores, allowed & (scores > 0)))
         return _best(scored, n)
 
     def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
