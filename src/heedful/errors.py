@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import sys
 from types import ModuleType
 
 
@@ -53,6 +54,6 @@ def installed(extra: str, *packages: str) -> None:
 
 
 def _missing(module: str, extra: str) -> MissingExtraError:
-    return MissingExtraError(
-        f'This needs {module.split(".")[0]}. In the Heedful checkout, run: pip install ".[{extra}]"'
-    )
+    """Names this Python, since the `pip` on the user's path may be another environment's."""
+    command = f'{sys.executable} -m pip install ".[{extra}]"'
+    return MissingExtraError(f"This needs {module.split('.')[0]}. In the Heedful checkout, run: {command}")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from heedful.cli import printing
+from heedful.errors import MissingExtraError
 
 CALLS = """\
 # Post-operative calls
@@ -66,9 +67,12 @@ def demo() -> None:
         _step("A question asked the other way round")
         ask("Who does Daniel Reyes report to?")
         _step("The neural reader answers from latent slots, with no document in its prompt")
-        with Memory(path, reader="neural") as neural:
-            ask("When are invoices due?", neural)
-            ask("How much is a telephone consultation?", neural)
+        try:
+            with Memory(path, reader="neural") as neural:
+                ask("When are invoices due?", neural)
+                ask("How much is a telephone consultation?", neural)
+        except MissingExtraError as error:
+            click.echo(f"Skipped. {error}")
         _step(f"Relearn: {(instruction := 'Learn when to escalate, and the dosing.')}")
         printing.receipt(memory.relearn("calls", instruction))
         ask(DOSE)
