@@ -17,6 +17,7 @@ from heedful.lab.latent.model import Shape
 from heedful.lab.latent.presets import STUDIES
 from heedful.lab.latent.retrieval import Real, hit, open_retrieval
 from heedful.lab.latent.supervised import Reader, Training, train
+from heedful.lab.newton_schulz import orthogonal
 from heedful.lab.runs import Run
 
 BENCHMARK = reversals.generate(reversals.Size(12, 2, 4), 0)
@@ -153,3 +154,12 @@ def test_the_paper_presets_have_the_papers_model(name):
     assert (
         study.training.shape == Shape(12, 1024, 2048, 16, echo=0, heading=False) and not study.training.muon
     )
+
+
+@pytest.mark.parametrize("shape", [(48, 16), (16, 48)])
+def test_newton_schulz_keeps_the_singular_vectors_and_brings_the_values_near_one(shape):
+    matrix = 50 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    values = left.T @ orthogonal(matrix) @ right.T
+    assert torch.allclose(values, values.diag().diag(), atol=1e-4)
+    assert values.diag().min() > 0.65 and values.diag().max() < 1.25

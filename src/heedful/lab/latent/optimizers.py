@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from heedful.lab.newton_schulz import orthogonal
+
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, with each update made nearly orthogonal. Torch's own works in bfloat16, which most CPUs emulate."""
+    """Momentum, with each update made nearly orthogonal."""
 
     def __init__(self, matrices: Iterable[Tensor], lr: float, decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "decay": decay})
@@ -18,22 +20,11 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             for matrix in group["params"]:
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                update = _orthogonal(matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.1), 0.9))
+                update = orthogonal(matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.1), 0.9))
                 matrix.mul_(1 - group["lr"] * group["decay"])
                 matrix.add_(
                     update, alpha=-0.2 * group["lr"] * max(matrix.shape) ** 0.5
                 )  # The size of Adam's.
-
-
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        square = x @ x.T
-        x = torch.addmm(x, torch.addmm(square, square, square, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
 
 
 def optimizers(model: nn.Module, rate: float, muon: bool, decay: float) -> list[torch.optim.Optimizer]:

@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from heedful.lab.newton_schulz import orthogonal
 from heedful.lab.online.streams import Streams, oracle
 from heedful.lab.online.worlds import Worlds
 from heedful.online.gpt import ACTIONS, QGPT, STATES, ExpertsGPT, LatentGPT
@@ -91,21 +92,10 @@ def fit(
             for weight, momentum in momenta.items():
                 assert weight.grad is not None
                 momentum.lerp_(weight.grad, 0.05)
-                weight.mul_(1 - 0.02 * now).sub_(_orthogonal(weight.grad.lerp(momentum, 0.95)), alpha=2 * now)
+                weight.mul_(1 - 0.02 * now).sub_(orthogonal(weight.grad.lerp(momentum, 0.95)), alpha=2 * now)
         history.append(loss.item())
         if (step + 1) % 200 == 0 or step + 1 == steps:
             if file:
                 save_file(model.state_dict(), file)
             print(f"step {step + 1} of {steps}: loss {np.mean(history[-200:]):.4f}", file=sys.stderr)
     return history
-
-
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Newton-Schulz steps in float32: torch's own Muon uses bfloat16, which most CPUs emulate."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x
