@@ -18,6 +18,8 @@ Factory = Callable[[Sequence[Words]], Retriever]
 BUILT_IN = {
     "lookup": "heedful.lab.latent.retrievers:Lookup",
     "associates": "heedful.lab.latent.retrievers:Associates",
+    "chains": "heedful.lab.latent.chains:Chains",
+    "unstated": "heedful.lab.latent.chains:Unstated",
     "recall": "heedful.lab.latent.retrievers:Recall",
     "views": "heedful.lab.latent.retrievers:Views",
 }
