@@ -40,10 +40,10 @@ def running_mean(samples: np.ndarray) -> np.ndarray:
     return samples.cumsum(1) / np.arange(1, samples.shape[1] + 1)
 
 
-def scatter(axes: Any, targets: np.ndarray, readings: np.ndarray, title: str) -> None:
-    axes.plot(targets.ravel(), readings.ravel(), ".", markersize=3, alpha=0.4)
+def scatter(axes: Any, predicted: np.ndarray, found: np.ndarray, title: str) -> None:
+    axes.plot(predicted.ravel(), found.ravel(), ".", markersize=3, alpha=0.4)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.7)
-    axes.set(title=title, xlabel="true", ylabel="read from the latent")
+    axes.set(title=title, xlabel="predicted", ylabel="found")
 
 
 def heat(axes: Any, shares: np.ndarray, tokens: Sequence[str], title: str) -> None:

@@ -1,4 +1,4 @@
-"""The trained experts model against weighted majority, the best expert and Bayes, with a probe."""
+"""The trained experts model against weighted majority, the best expert and Bayes."""
 
 from pathlib import Path
 
@@ -55,28 +55,7 @@ def run(run: Run) -> Tables:
         "Regret: mistakes beyond the best expert's": [
             row(name, regret[name]) for name in (TRAINED, BAYES, TUNED)
         ],
-        "Linear probe for the log-weights": _probe(run, model, Streams.draw(rng, 2 * count, horizons[1] + 1)),
     }
-
-
-def _probe(run: Run, model: gpt.ExpertsGPT, streams: Streams) -> list[Row]:
-    last = streams.outcomes.shape[1] - 1
-    rounds, rows = (last // 10, last), []
-    with figures.panels(run.file("probe.png"), 2) as axes:
-        for panel, at, latents in zip(axes, rounds, rollouts.votes(model, streams, rounds)[1], strict=True):
-            log_weights = -0.5 * streams.mistakes[:, at]
-            log_weights -= log_weights.mean(1, keepdims=True)
-            found = rollouts.probe(latents, log_weights)
-            figures.scatter(panel, *found, f"Centred log-weights after {at:,} rounds")
-            shuffled = rollouts.explained(*rollouts.probe(np.roll(latents, 1, 0), log_weights))
-            rows.append(
-                {
-                    "rounds": at,
-                    "R², held out": rollouts.explained(*found),
-                    "from another stream's latent": shuffled,
-                }
-            )
-    return rows
 
 
 def _attention(run: Run, model: gpt.ExpertsGPT, stream: Streams) -> None:

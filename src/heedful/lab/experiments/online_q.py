@@ -1,4 +1,4 @@
-"""The trained Q-learner: agreement with its teacher, reward when it acts for itself, and a probe."""
+"""The trained Q-learner: agreement with its teacher, and reward when it acts for itself."""
 
 from pathlib import Path
 
@@ -48,7 +48,6 @@ def run(run: Run) -> Tables:
         axes[1].plot((lesson.agreed & lesson.untied).sum(0)[2:] / lesson.untied.sum(0)[2:], linewidth=0.6)
         axes[1].set(xlabel="steps", ylabel="agreement with the teacher at that step", ylim=(0.8, 1))
     _attention(run, model, worlds, lesson.latent)
-    probes = _probe(run, worlds, lesson.latent, steps)
     far = rollouts.watch(model, fresh(count // 10), longest)
     return {
         "By family of rewards": [
@@ -63,36 +62,7 @@ def run(run: Run) -> Tables:
         "Beyond the lengths of training": [
             {"MDPs": count // 10, f"agreement, {longest:,} steps": figures.ratio(*far.agreement(slice(None)))}
         ],
-        "Linear probe for the Q-table": probes,
     }
-
-
-def _probe(run: Run, worlds: Worlds, latent: np.ndarray, steps: int) -> list[Row]:
-    """One map reads each action's column of Q from its latent. The loss sees only gaps, so try those too."""
-    real = np.arange(gpt.ACTIONS) < worlds.n_actions[:, None]
-    columns = np.where(real[..., None], worlds.q.transpose(0, 2, 1), 0)
-
-    def centred(values: np.ndarray) -> np.ndarray:
-        return values - (values * real[..., None]).sum(1, keepdims=True) / worlds.n_actions[:, None, None]
-
-    cases = {
-        "Q-values": (latent, columns),
-        "Q-values less the state's mean": (centred(latent), centred(columns)),
-    }
-    rows = []
-    with figures.panels(run.file("probe.png"), 2) as axes:
-        for panel, (name, (inputs, targets)) in zip(axes, cases.items(), strict=True):
-            found = rollouts.probe(inputs[real], targets[real])
-            figures.scatter(panel, *found, f"{name}, step {steps:,}")
-            other = rollouts.probe(np.roll(inputs[real], 2 * gpt.ACTIONS, 0), targets[real])
-            rows.append(
-                {
-                    "target": name,
-                    "R², held out": rollouts.explained(*found),
-                    "from another MDP's latent": rollouts.explained(*other),
-                }
-            )
-    return rows
 
 
 def _attention(run: Run, model: gpt.QGPT, worlds: Worlds, latents: np.ndarray) -> None:

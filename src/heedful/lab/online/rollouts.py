@@ -1,4 +1,4 @@
-"""Runs the trained models over many streams at once, and reads what is inside them."""
+"""Runs the trained models over many streams at once, and records their attention."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -63,18 +63,6 @@ def play(model: QGPT | None, worlds: Worlds, steps: int, epsilon: float) -> np.n
         _, latent = model(latent, n_actions, torch.from_numpy(transition))
         rewards.append(transition[:, 3])
     return np.array(rewards).T
-
-
-def probe(latents: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fit a linear map on the first half of the rows. Returns the second half's targets and readings."""
-    half, inputs = len(latents) // 2, np.column_stack([latents, np.ones(len(latents))])
-    fitted = np.linalg.lstsq(inputs[:half], targets[:half], rcond=1e-5)[0]
-    return targets[half:], inputs[half:] @ fitted
-
-
-def explained(targets: np.ndarray, readings: np.ndarray) -> float:
-    """The share of variance that is explained (R squared)."""
-    return float(1 - ((targets - readings) ** 2).sum() / ((targets - targets.mean(0)) ** 2).sum())
 
 
 def attention(model: LatentGPT, step: Callable[[], object]) -> list[np.ndarray]:

@@ -50,18 +50,25 @@ def oracle(streams: Streams) -> np.ndarray:
 
 def bayes(streams: Streams) -> np.ndarray:
     """The same from the prior and the rounds so far: no online learner can expect to do better."""
+    mistakes = streams.mistakes
+    expected = [expected_quality(mistakes[:, seen], seen) for seen in range(mistakes.shape[1])]
+    return _posterior(streams, np.stack(expected, 1))
+
+
+def expected_quality(mistakes: np.ndarray, rounds: int) -> np.ndarray:
+    """The posterior mean for each expert, who made so many mistakes in so many rounds."""
     edges = np.linspace(WORST, BEST, 121)
     grid = (edges[1:] + edges[:-1]) / 2
-    mistakes = streams.mistakes
-    expected = np.empty(mistakes.shape)
-    for seen in range(mistakes.shape[1]):
-        counts, where = np.unique(mistakes[:, seen].ravel(), return_inverse=True)
-        likelihood = np.outer(counts, np.log1p(-grid)) + np.outer(seen - counts, np.log(grid))
-        density = np.exp(likelihood - likelihood.max(1, keepdims=True))
-        expected[:, seen] = (density @ grid / density.sum(1))[where].reshape(len(mistakes), -1)
-    return _posterior(streams, expected)
+    counts, where = np.unique(mistakes.ravel(), return_inverse=True)
+    likelihood = np.outer(counts, np.log1p(-grid)) + np.outer(rounds - counts, np.log(grid))
+    density = np.exp(likelihood - likelihood.max(1, keepdims=True))
+    return (density @ grid / density.sum(1))[where].reshape(mistakes.shape)
+
+
+def log_odds(forecasts: np.ndarray, quality: np.ndarray) -> np.ndarray:
+    """Of outcome 1, when experts of those qualities say so."""
+    return ((2 * forecasts - 1) * np.log(quality / (1 - quality))).sum(-1)
 
 
 def _posterior(streams: Streams, quality: np.ndarray) -> np.ndarray:
-    log_odds = ((2 * streams.forecasts - 1) * np.log(quality / (1 - quality))).sum(-1)
-    return 1 / (1 + np.exp(-log_odds))
+    return 1 / (1 + np.exp(-log_odds(streams.forecasts, quality)))

@@ -1,7 +1,7 @@
 """The two curricula. Only a model's answers have a loss; its latents are never given a target."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,24 @@ def experts_losses(model: ExpertsGPT, steps: int, rng: np.random.Generator) -> I
         yield functional.binary_cross_entropy_with_logits(torch.stack(logits, 1), target)
 
 
-def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
+def softened(values: Tensor) -> Tensor:
+    """Labels from the teacher's Q-values, in which a near tie differs from a clear lead."""
+    return (values / TEMPERATURES[:, None, None]).softmax(-1).mean(0)
+
+
+def best_action(values: Tensor) -> Tensor:
+    """Labels that hold the teacher's choice and nothing more. Actions that tie share it."""
+    best = values == values.amax(-1, keepdim=True)
+    return best / best.sum(-1, keepdim=True)
+
+
+def q_losses(
+    model: QGPT,
+    steps: int,
+    rng: np.random.Generator,
+    labels: Callable[[Tensor], Tensor] = softened,
+    every_state: bool = True,
+) -> Iterator[Tensor]:
     """Stages of 2, 3 and 4 actions. Gradients stop every ten steps; the latents carry on.
 
     In half of the worlds the model comes to choose the actions, and its teacher only watches.
@@ -59,19 +76,14 @@ def q_losses(model: QGPT, steps: int, rng: np.random.Generator) -> Iterator[Tens
             # The logits are for the state reached, which after an episode's end is not the state acted in.
             opinion = logit.detach().numpy()
             driving = (worlds.rows % 2 == 0) & (transition[:, 4] == 0) & (progress > 0.2)
-        # Asking about every state at the window's end gives each of its updates a gradient.
-        table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
-        real = np.arange(STATES) < worlds.n_states[:, None]
-        yield _imitation(
-            torch.cat([*logits, table[torch.from_numpy(real)]]), np.concatenate([*values, worlds.q[real]])
-        )
+        if every_state:  # Asking about each at the window's end gives each of its updates a gradient.
+            table = model.select(latent, n_actions, torch.arange(STATES).expand(96, -1))
+            real = np.arange(STATES) < worlds.n_states[:, None]
+            logits.append(table[torch.from_numpy(real)])
+            values.append(worlds.q[real])
+        wanted = labels(torch.from_numpy(np.concatenate(values)).float())
+        yield functional.kl_div(torch.cat(logits).log_softmax(-1), wanted, reduction="batchmean")
         latent, left = latent.detach().clone(), left - WINDOW
-
-
-def _imitation(logits: Tensor, values: np.ndarray) -> Tensor:
-    """Divergence from the teacher's choice, softened so that a near tie differs from a clear lead."""
-    policy = (torch.from_numpy(values).float() / TEMPERATURES[:, None, None]).softmax(-1).mean(0)
-    return functional.kl_div(logits.log_softmax(-1), policy, reduction="batchmean")
 
 
 def fit(
