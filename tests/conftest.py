@@ -11,6 +11,7 @@ from heedful import Memory
 from heedful.serve.app import listen, make_server
 from heedful.serve.service import Settings
 
+pytest.register_assert_rewrite("support.papers")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support import papers
 from support.interfaces import command
 
 from heedful import HeedfulError
@@ -44,6 +45,8 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
     assert code == 0, err
     result = json.loads((tmp_path / f"{name}.json").read_text())
     assert all(result["tables"].values()) and result["hardware"] and f"{name} --preset smoke --seed 0" in out
+    if name.startswith(("latent", "neural", "online")):
+        papers.CHECKS[name](*papers.plain(result["tables"]))
     assert command("lab", "report", "--out", tmp_path)[0] == 0
     assert "<table>" in (tmp_path / "report.html").read_text()
 

@@ -1,0 +1,209 @@
+"""What the three papers' experiments must find even at their smallest size, by their names."""
+
+import math
+from statistics import harmonic_mean
+
+import numpy as np
+from pytest import approx
+from safetensors.numpy import load_file
+
+from heedful.lab.online.streams import Streams
+from heedful.online.gpt import EXPERTS_WEIGHTS
+
+CHECKS = {}
+
+
+def check(function):
+    CHECKS[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def plain(tables):
+    """The tables in order, with each estimate's value in its place."""
+    return [
+        [
+            {key: cell["value"] if isinstance(cell, dict) else cell for key, cell in row.items()}
+            for row in rows
+        ]
+        for rows in tables.values()
+    ]
+
+
+def by(column, rows):
+    return {row[column]: row for row in rows}
+
+
+@check
+def online_constructions(experts, q):
+    assert all(row["vote"] < 1e-11 and row["log-weight"] < 1e-11 for row in experts)
+    assert q[0]["Q-value"] < 1e-11 and q[0]["actions that differ"] == 0
+
+
+@check
+def online_experts(accuracy, regret):
+    accuracy, regret = ({row[""]: row["20 rounds"] for row in rows} for rows in (accuracy, regret))
+    assert accuracy["trained"] == approx(accuracy["Bayes"], abs=0.03)
+    assert accuracy["trained"] > accuracy["plain majority"]
+    assert regret["trained"] == approx(
+        20 * (accuracy["best expert in hindsight"] - accuracy["trained"]), abs=0.01
+    )
+
+
+@check
+def online_q(families, rewards, beyond):
+    assert families[0]["agreement, 50 steps"] > 0.9 and beyond[0]["agreement, 70 steps"] > 0.9
+    assert families[0]["MDPs"] == sum(row["MDPs"] for row in families[1:])
+    assert all(row["tabular"] > row["random"] for row in rewards)
+
+
+@check
+def online_probes(read, moved, q):
+    trained, untrained = read
+    assert trained["accuracy"] > 0.7 and untrained["accuracy"] < 0.55
+    assert trained["R², 20 rounds"] > 0.95 and untrained["R², 20 rounds"] > 0.95
+    followed = [(row["model"], row["direction"]) for row in moved if row["R²"] > 0.9]
+    assert followed == [("trained", "usual")]
+    assert q[0]["agreement"] > 0.9 and q[1]["agreement"] < 0.5
+
+
+@check
+def online_labels(rows):
+    assert all(row["agreement"] < 0.6 for row in rows), "one step teaches nothing, unless the answer leaks"
+    assert len({(row["R², Q-values"], row["R², gaps"]) for row in rows}) == 4, "each arm has its own loss"
+
+
+@check
+def online_ablations(rows):
+    assert len(rows) == 3
+    assert all(row["Q-learning: agreement, 50 steps"] < 0.7 for row in rows), "the answer leaks"
+    assert all(row["experts: accuracy, 10 rounds"] < 0.75 for row in rows), "the outcome leaks"
+
+
+@check
+def online_train(rows):
+    assert rows[0]["parameters"] == sum(weight.size for weight in load_file(EXPERTS_WEIGHTS).values())
+    assert math.log(2) < rows[0]["loss over the last 50 steps"] < 1, "two steps can't beat a coin"
+
+
+@check
+def online_prompted(rows):
+    ones = Streams.draw(np.random.default_rng([0, 1]), 1, 2).outcomes.mean()
+    constant = [
+        row for row in rows if "wording" in row["learner"] and row["share of calls that were 1"] in (0, 1)
+    ]
+    assert constant
+    assert all(
+        row["accuracy"] == (ones if row["share of calls that were 1"] else 1 - ones) for row in constant
+    )
+
+
+def _sweeps_repeat_the_main_test(accuracy, sweeps):
+    """The smallest models are trained with two episodes, which is one distractor."""
+    assert all(row["1"] == by("condition", accuracy)[row["condition"]]["latent"] for row in sweeps)
+
+
+@check
+def latent_reversals(accuracy, sweeps, claims):
+    hits = {row["condition"]: row["hit rate"] for row in accuracy}
+    assert hits["oracle"] == hits["no-examples"] == 1 > hits["lookup"] and hits["baseline"] is None
+    assert by("figure", claims)["3"]["held"] == "no", "three steps can't learn the forward facts"
+    _sweeps_repeat_the_main_test(accuracy, sweeps)
+
+
+@check
+def latent_codebooks(accuracy, sweeps, claims):
+    hits = {row["condition"]: row["hit rate"] for row in accuracy}
+    assert hits["oracle"] == hits["lookup"] == hits["oracle, tested with lookup"] == 1
+    assert by("figure", claims)["3"]["held"] == "no", "three steps can't learn the pieces"
+    _sweeps_repeat_the_main_test(accuracy, sweeps)
+
+
+@check
+def latent_semantic(accuracy, sweeps, claims):
+    for cues in ("strong", "reduced"):
+        oracle, lookup = (by("condition", accuracy)[f"{cues}-{name}"] for name in ("oracle", "lookup"))
+        assert oracle["hit rate"] == 1 and lookup["hit rate"] < 0.5
+    assert all(row["syllogism"] < 0.3 for row in accuracy), "chance is 1 in 64, unless the answer leaks"
+
+
+@check
+def latent_hits(by_count, by_test):
+    for row in by_count:
+        rates = [row[count] for count in "12357"]
+        assert rates == sorted(rates)
+    for row in by_test:
+        if row["retriever"] == "unstated":
+            assert row["syllogism"] > 0.6 and row["reversal"] > 0.6
+        elif row["retriever"] == "lookup":
+            assert row["syllogism"] < 0.3
+
+
+@check
+def latent_cloning(reached, claims):
+    hits = {row["condition"]: row.get("hit rate") for row in reached}
+    assert hits["oracle"] == 1 and hits["oracle, tested with views"] == hits["views"] > 0
+    assert by("figure", claims)["6a"]["held"] == "no", "three steps give no gain"
+
+
+@check
+def latent_impala(reached, claims):
+    assert all(
+        row[f"{goals}, quickly"] <= row[goals] < 0.6 for row in reached for goals in ("trained", "latent")
+    )
+    assert {row["held"] for row in claims} == {"no"}
+
+
+@check
+def latent_export(files):
+    reversals = by("file", files)["latent-export-reversals.jsonl"]
+    # Of 16 facts, 4 are held out and 12 are stated each way; an eighth of all the episodes state both ways.
+    assert (reversals["episodes"], reversals["tests"]) == (4 + 2 * 12 + 4, 2 * 4)
+
+
+def _harmonic_means_are_of_their_rows(rows):
+    for row in rows:
+        parts = [row[name] for name in ("accuracy", "specificity", "selectivity")]
+        assert row["harmonic mean"] == approx(harmonic_mean(parts), abs=1e-3)
+
+
+@check
+def neural_shipped(facts, behaviours, earlier, targeted, composed, lasting):
+    behaviours, targeted = by("model", behaviours), by("model", targeted)
+    assert targeted["NeuralMemory"]["accuracy"] > targeted["empty"]["accuracy"]
+    assert behaviours["NeuralMemory"]["format accuracy"] > behaviours["empty"]["format accuracy"] == 0
+    assert (
+        by("model", composed)["NeuralMemory"]["refusal F1"]
+        > by("model", composed)["empty"]["refusal F1"]
+        == 0
+    )
+
+
+@check
+def neural_benchmark(facts, behaviours, earlier, targeted, composed, training):
+    assert {row["steps"] for row in training} == {4}, "every model has two steps of warm-up, and two more"
+    targeted = by("model", targeted)
+    # An episode of two is shorter than what RAG retrieves, so it has the same prompt as ICL.
+    assert targeted["rag"] | {"model": "icl"} == targeted["icl"]
+    assert targeted["rag-tuned"] | {"model": "icl-tuned"} == targeted["icl-tuned"]
+    _harmonic_means_are_of_their_rows(targeted.values())
+
+
+@check
+def neural_analysis(alignment, swaps):
+    assert [row["swapped"] for row in swaps] == ["nothing", "the gate", "layers 1-3"]
+    assert 0 < abs(by("model", alignment)["ablation"]["alignment"]) < 0.1, "ungated, it keeps both facts"
+
+
+@check
+def neural_cost(flops, times, memory):
+    one, two = flops
+    assert one["GNM"] == approx(0.25, abs=0.05), "about two operations for each of the backbone's weights"
+    assert two["ICL"] > one["ICL"] > 5 * one["GNM"] and two["RAG"] == two["ICL"]
+
+
+@check
+def neural_train(validation, gate):
+    first, second = validation
+    assert (first["step"], second["step"]) == (1, 2)
+    assert first["loss"] != second["loss"], "a step changes the adapters"
+    assert second["loss"] == approx(first["loss"], rel=0.02), "each validation has the same episodes"
