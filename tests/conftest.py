@@ -21,9 +21,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
     """No test can reach a developer's own store or endpoint."""
-    for name in [
-        name for name in os.environ if name.startswith(("OPENAI_", "HEEDFUL_TOKEN", "HEEDFUL_UPSTREAM"))
-    ]:
+    own = ("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "HEEDFUL_TOKEN", "HEEDFUL_UPSTREAM")
+    for name in [name for name in os.environ if name.startswith(own)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HEEDFUL_STORE", str(tmp_path / "default.heed"))
 

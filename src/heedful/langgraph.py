@@ -1,24 +1,25 @@
-"""Tools and a recall node for LangGraph.
+"""Notes for a model, tools and a recall node, for LangGraph.
 
 Each takes a `Memory`, or a function from the run's config to one, so that every user has a scope of their own.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from heedful.errors import InputError, require
 from heedful.memory import Memory
-from heedful.records import plain
-from heedful.serve import agent
+from heedful.records import PROMPT_CLOSE, PROMPT_OPEN
 
 require("langgraph.graph", "langgraph")
 
-from langchain_core.messages import HumanMessage, RemoveMessage, SystemMessage  # noqa: E402
-from langchain_core.runnables import RunnableConfig  # noqa: E402
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, convert_to_messages  # noqa: E402
+from langchain_core.runnables import RunnableConfig, ensure_config  # noqa: E402
 from langchain_core.tools import BaseTool, StructuredTool, ToolException  # noqa: E402
 from langgraph.graph.message import REMOVE_ALL_MESSAGES  # noqa: E402
 
-__all__ = ["memory_tools", "recall_node"]
+from heedful.serve import agent, tools  # noqa: E402
+
+__all__ = ["memory_tools", "recall_node", "with_notes"]
 
 _Source = Memory | Callable[[RunnableConfig], Memory]
 _NOTE = "heedful-recall"
@@ -29,70 +30,82 @@ def _open(source: _Source, config: RunnableConfig) -> Memory:
 
 
 def memory_tools(memory: _Source, instruction: str | None = None) -> list[BaseTool]:
-    """learn, append, recall, ask and feedback. With a standing `instruction`, the model can't give another."""
-    standing = instruction
+    """learn, append, recall, ask, feedback and forget. With a standing `instruction`, the model can't give another."""
     if isinstance(memory, Memory):
-        agent.check_standing(memory, standing)
+        agent.check_standing(memory, instruction)
 
-    def attempt(config: RunnableConfig, verb: Callable[[Memory], Any]) -> Any:
-        try:
-            return plain(verb(_open(memory, config)))
-        except InputError as error:  # The model can put this right; any other error is the developer's.
-            raise ToolException(str(error)) from error
+    def make(name: str) -> BaseTool:
+        def run(config: RunnableConfig, **arguments: Any) -> tools.Result:
+            try:
+                return tools.call(name, arguments, _open(memory, config), instruction)
+            except InputError as error:  # The model can put this right; any other error is the developer's.
+                raise ToolException(str(error)) from error
 
-    def learn(
-        text: str, config: RunnableConfig, instruction: str | None = None, source: str | None = None
-    ) -> Any:
-        return attempt(
-            config, lambda m: agent.summary(m.learn(text, agent.choose(standing, instruction), source=source))
+        return StructuredTool(
+            name=name,
+            description=tools.description(name),
+            args_schema=tools.schema(name, instruction),
+            func=run,
+            response_format="content_and_artifact",
+            handle_tool_error=True,
         )
 
-    def append(
-        id: str, messages: list[dict[str, str]], config: RunnableConfig, instruction: str | None = None
-    ) -> Any:
-        return attempt(
-            config, lambda m: agent.summary(m.append(id, messages, agent.choose(standing, instruction)))
-        )
+    return [make(name) for name in tools.TOOLS]
 
-    def recall(question: str, config: RunnableConfig, k: int = 10) -> Any:
-        return attempt(config, lambda m: m.recall(question, k=k))
 
-    def ask(question: str, config: RunnableConfig) -> Any:
-        return attempt(config, lambda m: m.ask(question))
+def _notes(
+    memory: _Source, config: RunnableConfig, messages: Sequence[BaseMessage], k: int
+) -> tuple[int, str]:
+    """Where the last human message is, and what bears on it."""
+    place = max((at for at, one in enumerate(messages) if isinstance(one, HumanMessage)), default=-1)
+    question = agent.question_in(messages[place].text) if place >= 0 else ""
+    return place, question and _open(memory, config).recall(question, k=k).prompt
 
-    def feedback(question: str, answer: str, config: RunnableConfig) -> Any:
-        attempt(config, lambda m: m.feedback(question, answer))
-        return "Noted."
 
-    verbs: list[Callable[..., Any]] = [learn, append, recall, ask, feedback]
+def _added(content: str | list[Any], notes: str) -> str | list[Any]:
+    return (
+        f"{content}\n\n{notes}" if isinstance(content, str) else [*content, {"type": "text", "text": notes}]
+    )
+
+
+def _without_notes(content: str | list[Any]) -> str | list[Any]:
+    """The reverse of `_added`."""
+    if isinstance(content, str):
+        return content.partition(f"\n\n{PROMPT_OPEN}")[0] if content.endswith(PROMPT_CLOSE) else content
     return [
-        StructuredTool.from_function(
-            verb, description=agent.describe(verb.__name__, standing), handle_tool_error=True
-        )
-        for verb in verbs
+        part for part in content if isinstance(part, str) or not part.get("text", "").startswith(PROMPT_OPEN)
     ]
+
+
+def with_notes(memory: _Source, messages: Sequence[Any], *, k: int = 10) -> list[BaseMessage]:
+    """A copy of the messages for the model, with what bears on the last human one added to it.
+
+    The notes never enter the graph's state, so they are not streamed, and no checkpoint outlasts a `forget`.
+    """
+    copied = convert_to_messages(messages)
+    place, notes = _notes(memory, ensure_config(), copied, k)
+    if notes:
+        copied[place] = copied[place].model_copy(update={"content": _added(copied[place].content, notes)})
+    return copied
 
 
 def recall_node(memory: _Source, *, k: int = 10) -> Callable[[Any, RunnableConfig], dict[str, Any]]:
     """A node for a state with `messages`, reduced by `add_messages` as in `MessagesState`.
 
-    It puts what bears on the last human message in one system message, which replaces that of the turn before.
+    It puts what bears on the last human message in the state's opening system message, in place of the last
+    turn's notes. A checkpointer stores them there; `with_notes` avoids that.
     """
 
     def recall(state: Any, config: RunnableConfig) -> dict[str, Any]:
-        messages = [
-            one
-            for one in (state["messages"] if isinstance(state, Mapping) else state.messages)
-            if one.id != _NOTE
-        ]
-        question = next(
-            (agent.question_in(one.text) for one in reversed(messages) if isinstance(one, HumanMessage)), ""
-        )
-        if question and (
-            note := agent.briefing(_open(memory, config).recall(question, k=k), with_format=True)
-        ):
-            place = next(at for at, one in enumerate(messages) if not isinstance(one, SystemMessage))
-            messages.insert(place, SystemMessage(note, id=_NOTE))
-        return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), *messages]}
+        held = state["messages"] if isinstance(state, Mapping) else state.messages
+        messages: list[Any] = [one for one in held if one.id != _NOTE]
+        _, notes = _notes(memory, config, messages, k)
+        # LangGraph streams the message objects that a node makes, and not what it gives as a dict.
+        if messages and isinstance(own := messages[0], SystemMessage):
+            content = _without_notes(own.content)
+            messages[0] = own.model_copy(update={"content": _added(content, notes) if notes else content})
+        elif notes:
+            messages.insert(0, {"role": "system", "content": notes, "id": _NOTE})
+        return {"messages": [{"role": "remove", "content": "", "id": REMOVE_ALL_MESSAGES}, *messages]}
 
     return recall

@@ -109,7 +109,8 @@ def test_an_agent_has_its_own_verbs_and_no_other(start):
         "overrule": {"document_id": "a", "start": 0, "end": 1, "verdict": "learn"},
         "policy": {"instruction": None},
     }
-    own = {"learn", "learn_many", "append", "recall", "ask", "feedback", "revise", "completions"}
+    own = {"learn", "learn_many", "append", "recall", "ask", "feedback", "revise"}
+    own |= {"completions", "responses", "messages", "count_tokens", "embeddings", "models", "{id}"}
     routes = HTTP.get(f"{call.url}/openapi.json").json()["paths"]
     others = [
         (route.rpartition("/")[2], method)

@@ -1,8 +1,11 @@
 """`heedful serve` as a process."""
 
 import re
+import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
@@ -61,3 +64,38 @@ def test_no_auth_opens_loopback(start, monkeypatch):
     assert not own_file().exists()
     monkeypatch.setenv("HEEDFUL_TOKEN", "owner-0123456789ab")
     assert "can't be used with" in command("serve", "--no-auth")[2]
+
+
+def test_it_says_when_nothing_will_be_learned_and_sigterm_ends_it_after_the_grace(start, upstream):
+    server, upstream.hung = start("--no-auth", "--grace", "1", "--upstream", upstream.url), True
+    assert "Nothing will be learned" in server.stderr.readline()
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(HTTP.post, f"{server.url}/v1/scopes/a/embeddings", json={"input": "Hi."})
+        while not upstream.sent and not reply.done():
+            time.sleep(0.01)
+        server.terminate()
+        assert server.wait(60) == -signal.SIGTERM and reply.result().status_code == 503
+
+
+def test_no_tracing_hook_hears_of_a_scope_or_a_question(tmp_path):
+    """In a process of its own, since a tracer can be set only once."""
+    program = """
+import threading, httpx
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider, export
+from heedful.serve.app import Settings, listen, make_server
+
+trace.set_tracer_provider(provider := TracerProvider())
+provider.add_span_processor(export.SimpleSpanProcessor(export.ConsoleSpanExporter()))
+bound = listen(settings := Settings("a.heed"), "127.0.0.1", 0)
+threading.Thread(target=make_server(settings).run, args=([bound],), daemon=True).start()
+call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "qztoolqz"}}
+with trace.get_tracer("test").start_as_current_span("own"):
+    for route, body in (("ask", {"question": "qzaskedqz"}), ("mcp", call)):
+        url = f"http://127.0.0.1:{bound.getsockname()[1]}/v1/scopes/qzscopeqz/{route}"
+        httpx.post(url, json=body, timeout=60, headers={"Accept": "application/json"}).raise_for_status()
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and '"own"' in done.stdout and "qz" not in done.stdout + done.stderr, (
+        done.stderr
+    )

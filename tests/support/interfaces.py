@@ -153,7 +153,8 @@ class Mcp(Python):
 class LangGraph(Mcp):
     def _call(self, scope, tool, **arguments):
         with self.open(scope) as memory:
-            return {one.name: one for one in memory_tools(memory)}[tool].invoke(arguments)
+            call = {"type": "tool_call", "id": "1", "name": tool, "args": arguments}
+            return {one.name: one for one in memory_tools(memory)}[tool].invoke(call).artifact
 
 
 INTERFACES = [Python, CommandLine, Rest, Proxy, Mcp, LangGraph]

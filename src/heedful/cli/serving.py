@@ -8,8 +8,12 @@ from urllib.parse import quote
 import click
 
 from heedful.cli import options
-from heedful.errors import InputError, require
+from heedful.errors import InputError, installed, require
 
+_NOT_LEARNING = (
+    "Nothing will be learned from chats, but what a user asks to have remembered, unless their scope has a policy. "
+    'To change that, add an instruction: -i "Learn my preferences."'
+)
 _standing = click.option(
     "-i", "--instruction", help="A standing instruction, for all that agents give it to learn."
 )
@@ -29,7 +33,32 @@ _standing = click.option(
 @click.option("--scope", help="The scope of chat requests that name none.")
 @click.option("--max-body", type=click.IntRange(1), default=32_000_000, show_default=True, help="In bytes.")
 @click.option(
-    "--max-queue", type=click.IntRange(1), default=64, show_default=True, help="Requests at a time."
+    "--max-queue",
+    type=click.IntRange(1),
+    default=64,
+    show_default=True,
+    help="A token's requests that wait for Heedful.",
+)
+@click.option(
+    "--max-open",
+    type=click.IntRange(1),
+    default=400,
+    show_default=True,
+    help="A token's requests, uploads and streams included.",
+)
+@click.option(
+    "--body-timeout",
+    type=click.IntRange(1),
+    default=30,
+    show_default=True,
+    help="Seconds for a request's body to arrive.",
+)
+@click.option(
+    "--grace",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="Seconds that open requests get after SIGTERM.",
 )
 @_standing
 @options.shared
@@ -40,7 +69,7 @@ _standing = click.option(
 def serve(
     host: str, port: int, tokens: Path | None, no_auth: bool, hosts: tuple[str, ...], **given: Any
 ) -> None:
-    """Serve the page, the REST routes and an OpenAI-compatible chat endpoint.
+    """Serve the page, the REST routes, MCP, and a chat endpoint for OpenAI's and Anthropic's clients.
 
     HEEDFUL_TOKEN, if it is set, is an owner's token for every scope. With neither it nor --tokens, the first
     start makes an owner's token and an agent's, and each start prints them.
@@ -50,10 +79,9 @@ def serve(
     heedful serve --upstream http://localhost:11434/v1 -i "Learn my preferences."
     heedful serve --host 0.0.0.0 --tokens tokens.toml --store postgresql://db/heedful
     """
-    for module in ("fastapi", "uvicorn"):
-        require(module, "serve")
+    installed("serve", "cachetools", "fastapi", "httpx2", "mcp", "uvicorn")
     from heedful.serve.app import listen, make_server
-    from heedful.serve.service import Settings
+    from heedful.serve.service import Settings, open_memory
     from heedful.serve.tokens import EVERYTHING, checked_secret, own_file, own_tokens, read_tokens
 
     grants = read_tokens(tokens) if tokens else {}
@@ -65,6 +93,7 @@ def serve(
     key = os.environ.get("HEEDFUL_UPSTREAM_KEY", "").strip()
     settings = Settings(grants=grants or own, hosts=tuple(map(str.lower, hosts)), upstream_key=key, **given)
     with listen(settings, host, port) as bound:
+        server = make_server(settings)
         address = f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}/"
         # Only the tokens that Heedful made are printed. A browser never sends what follows the #.
         owner, agent = (next((s for s in own if own[s].owner is rights), None) for rights in (True, False))
@@ -79,8 +108,10 @@ def serve(
             f'An agent connects with base_url="{address}v1/scopes/{scope}", api_key="{agent or "TOKEN"}"',
         ]
         lines += [f"The tokens are in {own_file()}."] if own else []
+        with open_memory(settings, settings.scope or "default") as memory:
+            lines += [] if settings.instruction or memory.policy or memory.store_policy else [_NOT_LEARNING]
         click.echo("\n".join(lines), err=True)
-        make_server(settings).run([bound])
+        server.run([bound])
 
 
 @click.command()
@@ -92,15 +123,17 @@ def serve(
 @options.encoder
 @options.store
 def mcp(instruction: str | None, **given: Any) -> None:
-    """Give an MCP host the tools learn, append, recall, ask and feedback, over standard input and output.
+    """Give an MCP host the tools learn, append, recall, ask, feedback and forget, over standard input and output.
 
     \b
     heedful mcp --scope me -i "Learn my preferences. Never store passwords."
     """
     require("mcp.server", "mcp")
+    import asyncio
+
     from heedful.serve.agent import check_standing
-    from heedful.serve.mcp import make_server
+    from heedful.serve.mcp import serve_stdio
 
     with options.open_memory(**given) as memory:
         check_standing(memory, instruction)
-        make_server(memory, instruction).run()
+        asyncio.run(serve_stdio(memory, instruction))

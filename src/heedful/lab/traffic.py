@@ -1,17 +1,20 @@
 """Real servers on loopback, and clients that mix writes with recalls."""
 
+import json
 import os
 import random
+import socket
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 
 from heedful.errors import HeedfulError
 
@@ -20,9 +23,14 @@ WRITES = 0.25
 
 
 class Server:
-    def __init__(self, store: str, threads: int) -> None:
+    def __init__(self, store: str, threads: int, upstream: str) -> None:
         command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--no-auth"]
-        environment = {name: value for name, value in os.environ.items() if name != "HEEDFUL_TOKEN"}
+        command += ["--upstream", upstream, "--body-timeout", "600"]  # Uploads stay stalled to the end.
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("HEEDFUL_TOKEN", "HEEDFUL_UPSTREAM"))
+        }
         environment |= {"HEEDFUL_STORE": store, "OMP_NUM_THREADS": str(threads)}
         self._process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment)
         assert self._process.stderr
@@ -31,13 +39,29 @@ class Server:
         self.url = line.split()[-1] + "v1/scopes"
         threading.Thread(target=self._process.stderr.read, daemon=True).start()
         for verb, field_name in (("learn", "document"), ("recall", "question")):  # The models load now.
-            httpx.post(
+            httpx2.post(
                 f"{self.url}/warm/{verb}", json={field_name: "It is warm."}, timeout=600
             ).raise_for_status()
 
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
+
+
+@contextmanager
+def troubled(server: Server, upstream: socket.socket, count: int) -> Iterator[None]:
+    """Holds open so many uploads that never finish, and as many chats whose upstream never replies."""
+    address, chat = httpx2.URL(server.url), json.dumps({"messages": [{"role": "user", "content": "Hello."}]})
+    with ExitStack() as held:
+        for _ in range(count):
+            for route, length in (("learn", 100_000), ("chat/completions", len(chat))):
+                client = held.enter_context(socket.create_connection((address.host, address.port)))
+                client.sendall(
+                    f"POST {address.path}/troubled/{route} HTTP/1.1\r\nHost: localhost\r\n"
+                    f"Content-Type: application/json\r\nContent-Length: {length}\r\n\r\n{chat}".encode()
+                )
+            held.enter_context(upstream.accept()[0])
+        yield
 
 
 @dataclass
@@ -49,6 +73,10 @@ class Traffic:
     """0 stands for a connection that broke."""
     crossed: int = 0
     duration: float = 0
+
+    def add(self, other: "Traffic") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
 
 
 def drive(
@@ -64,7 +92,7 @@ def drive(
 
     def client(number: int) -> None:
         rng, server = random.Random(f"{seed}/{number}"), number % len(servers)
-        with httpx.Client(timeout=300) as http:
+        with httpx2.Client(timeout=300) as http:
             while (before := time.monotonic()) < started + duration:
                 scope, id, writes = scope_for(number, rng), f"{rng.getrandbits(64):x}", rng.random() < WRITES
                 body = (
@@ -76,8 +104,8 @@ def drive(
                     reply = http.post(
                         f"{servers[server].url}/{scope}/{'learn' if writes else 'recall'}", json=body
                     )
-                except httpx.TransportError:
-                    reply, server = httpx.Response(0), (server + 1) % len(servers)
+                except httpx2.TransportError:
+                    reply, server = httpx2.Response(0), (server + 1) % len(servers)
                 with lock:
                     traffic.statuses[reply.status_code] += 1
                     if reply.is_success:

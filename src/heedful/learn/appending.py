@@ -32,6 +32,10 @@ class Request(NamedTuple):
     source: str | None
     metadata: Mapping[str, Any] | None
     archive: bool
+    context: Sequence[Said] = ()
+    """What the new turns reply to. The gate reads it, and it is not stored."""
+    asked: bool = False
+    """The user asked for this to be remembered, so only a rule withholds it, and not the lack of one."""
 
 
 def append(writer: Writer, request: Request, progress: Progress) -> Receipt:
@@ -167,7 +171,7 @@ class _Appending:
         """An instruction that is given with old turns applies to them too, wherever it is stricter."""
         places = sorted(resent.values())
         if self._extra:  # It comes with every request, so it reads only the last few.
-            plan, places = self._extra, places[-CONTEXT:]
+            plan, places = self._heeded(self._extra), places[-CONTEXT:]
         elif chat.plan and self._request.instruction is not None:
             plan, places = (
                 chat.plan,
@@ -219,13 +223,20 @@ class _Appending:
         )
         return reading.fitted(turn, self._writer.encoder())
 
+    def _heeded(self, plan: Plan) -> Plan:
+        return replace(plan, default=LEARN) if self._request.asked and not plan.default_rule else plan
+
     def _judged(self, chat: Episode, new: Episode) -> Episode:
         """New turns with their verdicts. The gate sees them after the last few spans of the chat."""
-        both, by = joined(replace(chat, marks=(), warnings=()), new), len(chat.text) + bool(chat.text)
-        spans = both.spans[max(len(chat.spans) - CONTEXT, 0) :]
+        context = (self._turn(said, None) for said in self._request.context)
+        before = joined(
+            replace(chat, marks=(), warnings=(), plan=chat.plan and self._heeded(chat.plan)), *context
+        )
+        both, by = joined(before, new), len(before.text) + bool(before.text)
+        spans = both.spans[max(len(before.spans) - CONTEXT, 0) :]
         both = self._drafter.cover(self._drafter.judge(both, spans=spans), spans)
         if self._extra:
-            both = self._drafter.apply(both, self._extra, Origin.INSTRUCTION, spans)
+            both = self._drafter.apply(both, self._heeded(self._extra), Origin.INSTRUCTION, spans)
         self._warnings += [warning for warning in both.warnings if warning not in self._warnings]
         marks = (
             moved_mark(mark, -by)

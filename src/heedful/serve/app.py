@@ -2,24 +2,35 @@
 
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import httpx
+import anyio
 import uvicorn
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.security import HTTPBearer
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from heedful.errors import ChangedError, HeedfulError, InputError, ModelError, NotFoundError, RightsError
-from heedful.serve import agent, proxy, rest
-from heedful.serve.guard import Guard, failure, is_loopback
-from heedful.serve.service import Settings, open_memory
+from heedful.memory import Memory
+from heedful.serve import agent, mcp, proxy, rest
+from heedful.serve.apis.chains import Chains
+from heedful.serve.chatting import Shared
+from heedful.serve.failures import failure
+from heedful.serve.guard import Guard, is_loopback
+from heedful.serve.limits import RUNNING
+from heedful.serve.service import Settings, authorize, open_memory
+from heedful.serve.upstream import Upstream
+
+HEALTH_TIMEOUT = 5
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -38,10 +49,7 @@ async def _explain(_request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return failure(error.status_code, error.detail, dict(error.headers or {}))
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        # The name of an unknown field is the caller's text, so only a plain identifier is repeated.
-        place = [str(part) for part in first["loc"] if str(part).isascii() and str(part).isidentifier()]
-        return failure(400, f"{'.'.join(place)[:80]}: {first['msg']}.")
+        return failure(400, agent.first_problem(error.errors()))
     if isinstance(error, RightsError | ChangedError):
         return failure(403 if isinstance(error, RightsError) else 409, str(error))
     if isinstance(error, NotFoundError):
@@ -51,32 +59,70 @@ async def _explain(_request: Request, error: Exception) -> Response:
     )
 
 
+class _Tools:
+    """MCP over streamable HTTP. It keeps no sessions, so each request stands on its own token and scope."""
+
+    def __init__(self, settings: Settings) -> None:
+        server = mcp.make_server(self._open, settings.instruction)
+        self.manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=settings.max_body
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        proxy.scope_of(Request(scope))
+        await self.manager.handle_request(scope, receive, send)
+
+    def _open(self, request: Request, write: bool) -> Memory:
+        try:
+            return authorize(request, proxy.scope_of(request), write=write)
+        except HTTPException as error:
+            raise RightsError(error.detail) from None
+
+
 def make_app(settings: Settings) -> FastAPI:
+    tools, checking = _Tools(settings), anyio.CapacityLimiter(1)
+    upstream = Upstream(settings.upstream, settings.upstream_key) if settings.upstream else None
+
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        key = {"Authorization": f"Bearer {settings.upstream_key}"} if settings.upstream_key else {}
-        headers, timeout = {"Content-Type": "application/json", **key}, httpx.Timeout(600, connect=5)
-        async with httpx.AsyncClient(
-            base_url=settings.upstream or "", headers=headers, timeout=timeout
-        ) as client:
-            app.state.upstream = client
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # Every token has threads of its own.
+        anyio.to_thread.current_default_thread_limiter().total_tokens += RUNNING * len(settings.grants)
+        async with tools.manager.run(), upstream.client if upstream else nullcontext():
             yield
 
-    # FastAPI's own documentation pages load scripts from an outside host.
+    # FastAPI's own documentation pages load scripts from an outside host, and its tracing records paths and errors.
     app = FastAPI(
-        title="Heedful", version=version("heedful"), lifespan=lifespan, docs_url=None, redoc_url=None
+        title="Heedful",
+        version=version("heedful"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    with open_memory(settings, settings.scope or "default", settings.shared) as memory:
+        plan = None if settings.instruction is None else memory.parse(settings.instruction)
+        app.state.chats, app.state.chains = Shared(settings.instruction, plan), Chains(memory.signing_key())
+    app.state.upstream = upstream
     app.state.settings, app.router.redirect_slashes = settings, False
     app.add_middleware(Guard, settings=settings)
     for kind in (HTTPException, RequestValidationError, HeedfulError):
         app.add_exception_handler(kind, _explain)
     failures: dict[int | str, dict[str, Any]] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
-    for router in (proxy.router, rest.router):
+    for router in (rest.router, proxy.router):  # A scope's name may hold "/models/".
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=failures)
 
-    @app.get("/healthz")
+    for path in ("/v1/scopes/{scope:path}/mcp", "/v1/mcp"):
+        app.router.routes.append(Route(path, tools))
+
+    @app.get("/healthz", responses={503: {"model": Failure}})
     async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
+        """Whether the store can be read. It needs no token, so it gives no cause."""
+        with anyio.move_on_after(HEALTH_TIMEOUT), suppress(HeedfulError):
+            await anyio.to_thread.run_sync(
+                lambda: open_memory(settings, "default").close(), abandon_on_cancel=True, limiter=checking
+            )
+            return {"status": "ok"}
+        raise HTTPException(503, "The store can't be read.")
 
     def page(name: str) -> Callable[[], Response]:
         return lambda: FileResponse(_PAGE / name)
@@ -87,15 +133,11 @@ def make_app(settings: Settings) -> FastAPI:
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
-    """Check the settings and take the port, so that a mistake shows before anything is served."""
+    """Check the address and take the port, so that a mistake shows before anything is served."""
     if not is_loopback(host) and not settings.grants:
         raise InputError(f"Serving on {host} needs tokens, so leave out --no-auth.")
     if settings.hosts and not settings.grants:
         raise InputError("--allow-host opens the server to others, so leave out --no-auth.")
-    if settings.upstream and not settings.upstream.startswith(("http://", "https://")):
-        raise InputError("--upstream must be an http:// or https:// address, usually ending in /v1.")
-    with open_memory(settings, settings.scope or "default", settings.shared) as memory:
-        agent.check_standing(memory, settings.instruction)
     try:
         bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -108,6 +150,11 @@ def listen(settings: Settings, host: str, port: int) -> socket.socket:
 
 def make_server(settings: Settings) -> uvicorn.Server:
     """With no access log, since a path holds a scope's name and a query a document's."""
-    return uvicorn.Server(
-        uvicorn.Config(make_app(settings), access_log=False, log_level="warning", ws="none")
+    config = uvicorn.Config(
+        make_app(settings),
+        access_log=False,
+        log_level="warning",
+        ws="none",
+        timeout_graceful_shutdown=settings.grace,
     )
+    return uvicorn.Server(config)

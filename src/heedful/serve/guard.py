@@ -1,18 +1,20 @@
-"""What every request passes first: Host, Origin, token, queue and size."""
+"""What every request passes first: its Host, Origin and token, and then its token's limits."""
 
+import asyncio
 import ipaddress
-import logging
-import traceback
+from collections import defaultdict
 from urllib.parse import urlsplit
 
+import anyio
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from heedful.serve.failures import failure, log_crash
+from heedful.serve.limits import Load, Rejected, Visit
 from heedful.serve.service import Settings
 from heedful.serve.tokens import EVERYTHING, find_token
 
-log = logging.getLogger("heedful")
 _HEADERS = [
     (
         b"content-security-policy",
@@ -21,20 +23,6 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"cache-control", b"no-store"),
 ]
-_KINDS = {
-    401: "authentication_error",
-    403: "permission_error",
-    404: "not_found_error",
-    429: "rate_limit_error",
-}
-
-
-def failure(
-    status: int, message: str, headers: dict[str, str] | None = None, code: str | None = None
-) -> JSONResponse:
-    """In the shape that OpenAI's clients read."""
-    kind = _KINDS.get(status, "invalid_request_error" if status < 500 else "server_error")
-    return JSONResponse({"error": {"message": message, "type": kind, "code": code}}, status, headers)
 
 
 def is_loopback(host: str) -> bool:
@@ -46,18 +34,46 @@ def is_loopback(host: str) -> bool:
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings, self._waiting = app, settings, 0
+        self._app, self._settings = app, settings
+        self._loads: dict[str | None, Load] = defaultdict(Load)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        if refusal := self._refusal(scope):
-            return await refusal(scope, receive, send)
-        self._waiting += 1
+        started = False
+
+        async def reply(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started, message["headers"] = True, [*message["headers"], *_HEADERS]
+            await send(message)
+
         try:
-            await self._serve(scope, receive, send)
-        finally:
-            self._waiting -= 1
+            return await self._admit(scope, receive, reply)
+        except Rejected as rejected:
+            problem = rejected.reply
+        except asyncio.CancelledError:  # The grace period is over.
+            problem = failure(503, "The server is stopping.", {"Retry-After": "1"})
+        except Exception as error:
+            log_crash(error)
+            problem = failure(500, "The server failed.")
+        return None if started else await problem(scope, receive, reply)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, grants = Headers(scope=scope), self._settings.grants
+        if refusal := self._refusal(scope, headers):
+            raise Rejected(refusal)
+        if not scope["path"].startswith("/v1/"):
+            return await self._app(scope, receive, send)
+        token = find_token(grants, headers.get("authorization", ""), headers.get("x-api-key", ""))
+        if grants and token is None:
+            message = "Send a valid token, as Authorization: Bearer TOKEN or as x-api-key."
+            raise Rejected(failure(401, message, {"WWW-Authenticate": "Bearer"}))
+        with Visit(self._settings, self._loads[token]) as visit:
+            scope["heedful.grant"], scope["heedful.visit"] = grants[token] if token else EVERYTHING, visit
+            if (body := await visit.read_body(receive, int(headers.get("content-length", 0)))) is not None:
+                visit.enqueue()
+                await self._while_connected(visit, scope, body, receive, send)
         return None
 
     def _known(self, host: str) -> bool:
@@ -70,8 +86,7 @@ class Guard:
         except ValueError:
             return False
 
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
-        headers = Headers(scope=scope)
+    def _refusal(self, scope: Scope, headers: Headers) -> JSONResponse | None:
         host = headers.get("host", "").lower()
         if not self._known(host):
             return failure(
@@ -79,52 +94,37 @@ class Guard:
             )
         if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             return failure(403, "Requests from another Origin are not allowed.")
-        if not scope["path"].startswith("/v1/"):
-            return (
-                None
-                if scope["method"] in ("GET", "HEAD")
-                else failure(405, "Method Not Allowed", {"Allow": "GET"})
-            )
-        grants = self._settings.grants
-        token = find_token(grants, headers.get("authorization", ""), headers.get("x-api-key", ""))
-        scope["heedful.grant"] = grants.get(token or "") if grants else EVERYTHING
-        if scope["heedful.grant"] is None:
-            return failure(
-                401, "Send a valid token, as Authorization: Bearer TOKEN.", {"WWW-Authenticate": "Bearer"}
-            )
-        if int(headers.get("content-length", 0)) > self._settings.max_body:
-            return self._too_large()
-        if self._waiting >= self._settings.max_queue:
-            return failure(
-                429, f"{self._waiting} requests are already waiting. Try again shortly.", {"Retry-After": "1"}
-            )
+        if not scope["path"].startswith("/v1/") and scope["method"] not in ("GET", "HEAD"):
+            return failure(405, "Method Not Allowed", {"Allow": "GET"})
         return None
 
-    def _too_large(self) -> JSONResponse:
-        return failure(413, f"The body is larger than {self._settings.max_body:,} bytes.")
+    async def _while_connected(
+        self, visit: Visit, scope: Scope, body: bytes, receive: Receive, send: Send
+    ) -> None:
+        """Serve the request, and give up if its client leaves. A write that has begun runs to its end."""
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+        closed, answered = anyio.Event(), False
 
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body, more, started = bytearray(), True, False
-        while more:
-            if (message := await receive())["type"] != "http.request":
-                return None
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-            if len(body) > self._settings.max_body:
-                return await self._too_large()(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        async def watch() -> None:
+            await receive()  # After the body, only the end of the exchange can come.
+            closed.set()
+            if not answered:
+                tasks.cancel_scope.cancel()
 
         async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            if unread:
+                return unread.pop()
+            await closed.wait()
+            return {"type": "http.disconnect"}
 
         async def reply(message: Message) -> None:
-            nonlocal started
-            if message["type"] == "http.response.start":
-                started, message["headers"] = True, [*message["headers"], *_HEADERS]
+            nonlocal answered
+            visit.dequeue()
+            answered = message["type"] == "http.response.body" and not message.get("more_body")
             await send(message)
 
-        try:
-            return await self._app(scope, replay, reply)
-        except Exception as error:  # Where it happened is logged. Its message might quote a user, and is not.
-            log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            return None if started else await failure(500, "The server failed.")(scope, receive, send)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            await visit.turn()
+            await self._app(scope, replay, reply)
+            tasks.cancel_scope.cancel()

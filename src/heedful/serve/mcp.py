@@ -1,57 +1,66 @@
-"""One scope as an MCP server, with an agent's rights."""
+"""An agent's tools as an MCP server: for one scope over standard input and output, or for any over HTTP."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from importlib.metadata import version
 from typing import Any
 
-from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 from heedful.errors import HeedfulError
 from heedful.memory import Memory
-from heedful.records import plain
-from heedful.serve import agent
+from heedful.serve import tools
+from heedful.serve.failures import log_crash
+
+Opener = Callable[[Any, bool], AbstractContextManager[Memory]]
+"""From the HTTP request, if there is one, and whether the tool writes."""
 
 
-def _attempt(verb: Callable[[], Any]) -> Any:
-    try:
-        return plain(verb())
-    except HeedfulError as error:
-        raise ToolError(str(error)) from None
+def make_server(memory: Memory | Opener, standing: str | None) -> Server[Any]:
+    async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
+        listed = [
+            types.Tool(
+                name=name,
+                description=tools.description(name),
+                input_schema=tools.schema(name, standing),
+                annotations=types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=False),
+            )
+            for name, tool in tools.TOOLS.items()
+        ]
+        return types.ListToolsResult(tools=listed)
 
+    def work(request: Any, name: str, arguments: dict[str, Any]) -> tools.Result:
+        writes = name in tools.TOOLS and not tools.TOOLS[name].read_only
+        with nullcontext(memory) if isinstance(memory, Memory) else memory(request, writes) as opened:
+            return tools.call(name, arguments, opened, standing)
 
-def make_server(memory: Memory, standing: str | None) -> MCPServer:
-    def learn(
-        text: str,
-        instruction: str | None = None,
-        id: str | None = None,
-        source: str | None = None,
-        at: str | None = None,
-        metadata: dict[str, Any] | None = None,
-    ) -> dict[str, Any]:
-        keywords: dict[str, Any] = {"id": id, "source": source, "at": at, "metadata": metadata}
-        return _attempt(
-            lambda: agent.summary(memory.learn(text, agent.choose(standing, instruction), **keywords))
-        )
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            text, record = await anyio.to_thread.run_sync(
+                work, context.request, params.name, params.arguments or {}
+            )
+        except HeedfulError as error:
+            text, record = str(error), None
+        except Exception as error:  # The library would log its message.
+            log_crash(error)
+            text, record = "The memory failed.", None
+        content: list[types.ContentBlock] = [types.TextContent(text=text)]
+        return types.CallToolResult(content=content, structured_content=record, is_error=record is None)
 
-    def append(id: str, messages: list[dict[str, Any]], instruction: str | None = None) -> dict[str, Any]:
-        return _attempt(
-            lambda: agent.summary(memory.append(id, messages, agent.choose(standing, instruction)))
-        )
-
-    def recall(question: str, k: int = 10, where: dict[str, Any] | None = None) -> dict[str, Any]:
-        return _attempt(lambda: memory.recall(question, k=k, where=where))
-
-    def ask(question: str, where: dict[str, Any] | None = None) -> dict[str, Any]:
-        return _attempt(lambda: memory.ask(question, where=where))
-
-    def feedback(question: str, answer: str) -> str:
-        _attempt(lambda: memory.feedback(question, answer))
-        return "Noted."
-
-    server = MCPServer("heedful", log_level="WARNING")
-    verbs: list[Callable[..., Any]] = [learn, append, recall, ask, feedback]
-    for verb in verbs:
-        hints = ToolAnnotations(read_only_hint=verb in (recall, ask), open_world_hint=False)
-        server.tool(description=agent.describe(verb.__name__, standing), annotations=hints)(verb)
+    server: Server[Any] = Server(
+        "heedful", version=version("heedful"), on_list_tools=list_tools, on_call_tool=call_tool
+    )
+    server.middleware.clear()  # It holds only the library's tracing.
     return server
+
+
+async def serve_stdio(memory: Memory, standing: str | None) -> None:
+    server = make_server(memory, standing)
+    async with stdio_server() as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())

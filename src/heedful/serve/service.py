@@ -1,5 +1,6 @@
 """A server's settings, and the memory that a request may use."""
 
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,10 +10,14 @@ from starlette.requests import Request
 from heedful.learn import importing
 from heedful.learn.learning import Learner
 from heedful.learn.progress import Progress
+from heedful.learn.writing import Writer
 from heedful.memory import Memory
 from heedful.records import Document, Listing, Receipt
 from heedful.serve.tokens import Grant
+from heedful.steering.plan import Plan
+from heedful.steering.refusals import refuses
 from heedful.store import documents, exports, filters
+from heedful.store.tables import set_setting, setting
 from heedful.text import checks
 
 
@@ -33,10 +38,19 @@ class Settings:
     """Names that requests may be addressed to, besides localhost."""
     max_body: int = 32_000_000
     max_queue: int = 64
+    """For each token, as is `max_open`."""
+    max_open: int = 400
+    body_timeout: float = 30
+    grace: int = 10
+    """Seconds that open requests get to end in, once the server is told to stop."""
 
 
 class ServedMemory(Memory):
     """What the routes need besides the verbs, mostly because a caller's files are not on this machine."""
+
+    @property
+    def writer(self) -> Writer:
+        return self._writer
 
     def format(self) -> str | None:
         return self._store.format(self._scope)
@@ -69,6 +83,30 @@ class ServedMemory(Memory):
 
     def load_bytes(self, data: bytes) -> list[Receipt]:
         return importing.load(self._writer, exports.parse(data, "The body"), Progress())
+
+    @property
+    def names(self) -> list[str]:
+        """Of the scopes that it reads, its own first."""
+        return self._scopes
+
+    def state(self) -> list[tuple[str, object]]:
+        """Changes with each write to one of those scopes."""
+        with self._store.reading() as db:
+            query = "SELECT stamp FROM scopes WHERE name = ?"
+            return [(name, db.execute(query, (name,)).fetchone()) for name in self._scopes]
+
+    def parse(self, instruction: str) -> Plan:
+        return self._gate.parse(checks.words(instruction, "instruction"))
+
+    def refuses(self, question: str, plan: Plan) -> bool:
+        return refuses(self._gate, question, [plan])
+
+    def signing_key(self) -> bytes:
+        """Made on first use and kept in the store, so that all of its servers have the same one."""
+        if self._store.read(setting, "signing key") is None:
+            with self._store.writing(None) as db:
+                set_setting(db, "signing key", setting(db, "signing key") or secrets.token_hex(32))
+        return bytes.fromhex(self._store.read(setting, "signing key") or "")
 
 
 def settings_of(request: Request) -> Settings:

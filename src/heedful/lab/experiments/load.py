@@ -1,17 +1,18 @@
-"""Sixteen clients against real servers, one killed midway (--set postgres=VARIABLE adds a database).
+"""Sixteen clients against real servers, beside stalled ones (--set postgres=VARIABLE adds a database).
 
 VARIABLE is the name of an environment variable that holds the address of an empty database.
 """
 
 import os
 import random
+import socket
 import statistics
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import numpy as np
 import torch
 
@@ -21,7 +22,7 @@ from heedful.lab.filler import fill
 from heedful.lab.gate import corpus
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import scratch_store
-from heedful.lab.traffic import Server, Traffic, drive
+from heedful.lab.traffic import Server, Traffic, drive, troubled
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.store import open_store
 
@@ -47,7 +48,7 @@ def _row(name: str, store: str, traffic: Traffic) -> Row:
 def _added_by_http(store: str, server: Server, scope: str, questions: Sequence[str]) -> float:
     """The median, in milliseconds, of the difference for one question."""
     added = []
-    with Memory(store, scope=scope) as memory, httpx.Client() as http:
+    with Memory(store, scope=scope) as memory, httpx2.Client() as http:
         memory.recall(questions[0])
         for question in questions:
             started = time.perf_counter()
@@ -78,19 +79,22 @@ def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
     samples = corpus.samples(False)[: run.size(5, 200)]
     texts = [line.text for sample in samples for line in sample.lines]
     questions = [question for sample in samples for question, _, _ in sample.answered]
-    some = random.Random(run.seed).sample(questions, run.size(3, 40))
+    some = random.Random(run.seed).sample(questions, run.size(3, 20))
     (long, short), sizes, scopes = (
-        run.size((2, 1), (60, 12)),
-        run.size([100], [10_000, 100_000]),
-        run.size(5, 5000),
+        run.size((2, 1), (14, 5), (60, 20)),
+        run.size([100], [10_000], [10_000, 100_000]),
+        run.size(5, 500, 5000),
     )
     with Memory(store) as memory:
         if memory.scopes():
             raise InputError("The load benchmark needs an empty database.")
     with ExitStack() as running:
+        hung = running.enter_context(socket.create_server(("127.0.0.1", 0)))
+        hung.settimeout(300)
+        upstream = f"http://127.0.0.1:{hung.getsockname()[1]}/v1"
 
         def start(threads: int) -> Server:
-            running.callback((server := Server(store, threads)).kill)
+            running.callback((server := Server(store, threads, upstream)).kill)
             return server
 
         pair = [start(1), start(1)]
@@ -101,15 +105,31 @@ def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
         server = start(torch.get_num_threads())
         for size in sizes:
             fill(store, name := f"scope-{size}", size, texts, run.seed)
-            httpx.post(f"{server.url}/{name}/recall", json={"question": some[0]}, timeout=600)
-            traffic = drive([server], lambda *_: name, texts, questions, short, run.seed)  # noqa: B023
-            rows.append(_row(f"{size:,} spans in one scope", store, traffic))
+            httpx2.post(f"{server.url}/{name}/recall", json={"question": some[0]}, timeout=600)
+            if size != sizes[0]:
+                traffic = drive([server], lambda *_: name, texts, questions, short, run.seed)  # noqa: B023
+                rows.append(_row(f"{size:,} spans in one scope", store, traffic))
+        stalled, calm, beside = run.size(2, 64), Traffic(), Traffic()
+        for turn, total in enumerate((calm, beside, beside, calm)):  # In this order, a drift favours neither.
+            with troubled(server, hung, stalled * (total is beside)):
+                total.add(
+                    drive(
+                        [server], lambda *_: f"scope-{sizes[0]}", texts, questions, short, run.seed + 1 + turn
+                    )
+                )
+        rows.append(_row(f"{sizes[0]:,} spans in one scope", store, calm))
+        rows.append(
+            _row(f"the same, beside {stalled} stalled uploads and {stalled} hung calls", store, beside)
+        )
         names = [f"scope-small-{number}" for number in range(scopes)]
         fill(store, names, 5, texts, run.seed)
         traffic = drive([server], lambda _, rng: rng.choice(names), texts, questions, short, run.seed)
         rows.append(_row(f"{scopes:,} scopes of 5 spans", store, traffic))
         others: Row = {
-            "added by HTTP to a recall, ms": _added_by_http(store, server, f"scope-{sizes[0]}", some)
+            "median beside stalled clients, over that without": round(
+                np.median(beside.seconds) / np.median(calm.seconds), 2
+            ),
+            "added by HTTP to a recall, ms": _added_by_http(store, server, f"scope-{sizes[0]}", some),
         }
     with Memory(store, scope=f"scope-{sizes[-1]}") as memory:
         memory.forget("filler 0", purge=False)
@@ -135,4 +155,4 @@ def run(run: Run) -> Tables:
         for name, store in stores.items():
             tables[f"{name}: 16 clients, a quarter of whose requests write"], row = _measure(run, store)
             others.append({"store": name} | row)
-    return tables | {"With one client": others}
+    return tables | {"Other measures": others}
