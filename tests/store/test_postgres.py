@@ -1,8 +1,11 @@
+from contextlib import ExitStack
+
 import psycopg
 import pytest
 
 from heedful import Document, HeedfulError, Memory
-from heedful.store import postgres_search
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.store import postgres_index, postgres_pool, postgres_search
 
 FACTS = [
     f"Crate {number} holds {kind}."
@@ -54,17 +57,6 @@ def test_a_purge_takes_forgotten_text_out_of_the_tables_files(cluster):
     assert b"qzkeptqz" in files() and b"qzgoneqz" not in files()
 
 
-def test_a_lost_connection_is_replaced(cluster):
-    with Memory(address := cluster.new_database()) as memory:
-        memory.learn("A note.")
-        with psycopg.connect(address) as db:
-            others = "datname = current_database() AND pid <> pg_backend_pid()"
-            assert db.execute(
-                f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}"
-            ).fetchall()
-        assert len(memory.documents()) == 1
-
-
 def test_a_newer_database_is_refused(cluster):
     Memory(address := cluster.new_database()).close()
     with psycopg.connect(address) as db:
@@ -78,3 +70,85 @@ def test_an_error_never_shows_the_password(cluster, ending):
     with pytest.raises(HeedfulError) as caught:
         Memory(cluster.address(ending).replace("heedful@", "heedful:hunter2@"))
     assert "hunter2" not in str(caught.value)
+
+
+def execute(address, *statements):
+    with psycopg.connect(address, autocommit=True) as db:
+        return [db.execute(statement) for statement in statements][-1]
+
+
+@pytest.fixture
+def indexed(cluster, monkeypatch):
+    """A scope whose index has few candidates, and in which no other plan is cheaper than that index."""
+    monkeypatch.setattr(postgres_search, "INDEXED_FROM", 20)
+    monkeypatch.setattr(postgres_search, "CANDIDATES", 20)
+    address = cluster.new_database() + "?options=-cenable_sort%3Doff"
+    with Memory(address) as memory:
+        memory.learn_many(Document(fact, metadata={"apples": "apples" in fact}) for fact in FACTS)
+        yield address, memory
+
+
+def test_forgotten_rows_do_not_use_up_the_indexs_candidates(indexed):
+    memory = indexed[1]
+    memory.forget(where={"apples": True})
+    vector = open_encoder(DEFAULT_ENCODER).encode([FACTS[0]])[0]
+    with memory._store.search(["default"], None) as search:
+        assert len(search._by_index("default", vector)) < 5
+        assert search.nearest(vector, 5) == search.nearest(vector, 5, exact=True) != []
+
+
+def test_the_planner_keeps_no_sample_of_a_text_or_a_vector(indexed):
+    execute(indexed[0], "ANALYZE")
+    samples = execute(
+        indexed[0], "SELECT tablename, pg_stats::text FROM pg_stats WHERE schemaname = 'heedful'"
+    ).fetchall()
+    assert indexes(indexed[0]) == 1 and samples
+    assert not [table for table, row in samples if table.startswith("vectors_") or "crate" in row.lower()]
+
+
+def test_a_failed_build_leaves_no_index_and_is_not_tried_on_every_write(cluster, monkeypatch, caplog):
+    monkeypatch.setattr(postgres_search, "INDEXED_FROM", 2)
+    monkeypatch.setattr(
+        postgres_index, "_CREATE", postgres_index._CREATE.replace("halfvec({})", "halfvec(1{})")
+    )
+    with Memory(address := cluster.new_database()) as memory:
+        for fact in FACTS[:4]:
+            memory.learn(fact)
+        assert indexes(address) == 0 and caplog.text.count("could not be built") == 1
+        assert "apples" in memory.recall("fruit").evidence[0].text
+
+
+def test_a_purge_that_passes_over_a_table_is_an_error(cluster):
+    Memory(address := cluster.new_database()).close()
+    execute(
+        address,
+        "CREATE ROLE clerk LOGIN",
+        "GRANT USAGE ON SCHEMA heedful TO clerk",
+        "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA heedful TO clerk",
+    )
+    with Memory(address.replace("heedful@", "clerk@")) as memory:
+        memory.forget(memory.learn("A note.").document_id)
+        with pytest.raises(HeedfulError, match="did not rewrite .*blocks"):
+            memory.purge()
+
+
+def test_a_read_only_connection_reads_and_is_told_why_it_cant_write(cluster):
+    read_only = "?options=-cdefault_transaction_read_only%3Don"
+    with pytest.raises(HeedfulError, match="read-only"):
+        Memory((address := cluster.new_database()) + read_only)
+    with Memory(address) as memory, Memory(address + read_only) as reader:
+        memory.learn("The gate code is 4471.")
+        assert reader.recall("gate code").evidence
+        with pytest.raises(HeedfulError, match="read-only"):
+            reader.learn("A note.")
+
+
+def test_after_a_restart_a_request_waits_for_no_dead_connection(cluster):
+    with Memory(address := cluster.new_database()) as memory:
+        with ExitStack() as held:
+            for _ in range(postgres_pool.CONNECTIONS):
+                held.enter_context(postgres_pool.borrow(address))
+        postgres_pool.pool(address).timeout = 0.5  # Less than the pause after a dead connection.
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        execute(address, f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+        assert memory.documents() == []

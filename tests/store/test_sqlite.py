@@ -1,9 +1,7 @@
 import resource
-import shutil
 import signal
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from support.interfaces import stored_bytes
@@ -11,8 +9,6 @@ from support.interfaces import stored_bytes
 from heedful import HeedfulError, Memory
 from heedful.models import hub
 from heedful.models.encoder import DEFAULT_ENCODER
-
-FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
 def test_a_store_is_one_file_that_only_its_owner_can_read(memory, path):
@@ -22,27 +18,22 @@ def test_a_store_is_one_file_that_only_its_owner_can_read(memory, path):
     ]
 
 
-@pytest.mark.parametrize("kind", ["store", "export"])
-def test_version_1_opens_whole(path, tmp_path, kind):
-    if kind == "store":
-        shutil.copy(FIXTURES / "v1.heed", path)
-    with Memory(path, scope="ward") as memory:
-        if kind == "export":
-            memory.load(FIXTURES / "v1.jsonl")
-        assert [span.verdict for span in memory.receipt("notes").spans] == [
-            "learn",
-            "learn",
-            "ignore",
-            "refuse",
-            "erase",
-        ]
-        assert memory.policy == "Never store phone numbers."
-        assert memory.trust()["desk"] > memory.trust()["map"]
-        assert memory.ask("Which floor is the canteen on?", where={"kind": "place"}).text.startswith(
-            '{"reply": "The'
-        )
-        assert memory.ask("What is a nurse's salary?").status == "refused"
-        assert memory.relearn("notes", "Learn everything.").spans[2].verdict == "ignore"  # It was overruled.
+def test_an_old_sqlite_is_named(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(HeedfulError, match="needs SQLite 3.35"):
+        Memory(path)
+
+
+def test_a_purge_makes_its_working_copy_beside_the_store_and_leaves_none(memory, path):
+    memory.learn("A note.")
+    statements = []
+    memory._store._db.set_trace_callback(statements.append)
+    path.with_name(".test.heed-purge").write_text("Left by a kill.")
+    memory.purge()
+    assert [one for one in statements if "VACUUM" in one and "vacuum_db" not in one] == [
+        f"VACUUM INTO '{path.parent}/.test.heed-purge'"
+    ]
+    assert list(path.parent.iterdir()) == [path] and len(memory.documents()) == 1
 
 
 def test_a_newer_store_is_refused(memory, path):

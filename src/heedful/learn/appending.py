@@ -75,8 +75,12 @@ class _Appending:
         if tail and added and not rewritten:
             change = Change(_as_ending(whole, chat, added), before, follows=tail.entries)
         writer.commit(drafter, [change] if added or (before and not chat.offset) else [])
-        shown = replace(whole, version=change.episode.version)
-        return shown.receipt(drafter.policies.rules, None, self._warnings)
+        receipt = replace(whole, version=change.episode.version).receipt(
+            drafter.policies.rules, None, self._warnings
+        )
+        shown = whole.blocks[-len(request.said) - SHOWN :]
+        first = whole.offset + shown[0].start if shown else 0
+        return replace(receipt, spans=tuple(span for span in receipt.spans if span.end > first))
 
     def _resent(self, chat: Episode | None) -> dict[int, int]:
         if chat is None:
@@ -98,8 +102,15 @@ class _Appending:
         backdated = latest and any(
             one.at and one.at < latest and n not in resent for n, one in enumerate(said)
         )
-        if unplaced or backdated or (tail.archive and not request.archive):
+        if tail.archive and not request.archive:
             return True
+        if unplaced or backdated:
+            texts = self._writer.store.read(documents.texts, self._writer.scope, request.id)
+            further = turns.resent(
+                [Held(text.removesuffix("\n"), at) for text, at in texts], said, whole=True
+            )
+            if further.keys() != resent.keys():
+                return True
         if request.instruction is not None and resent:
             oldest = min(tail.blocks[place].sequence for place in resent.values())
             if request.instruction != tail.instruction or oldest < tail.instructed:

@@ -1,8 +1,9 @@
 """Runs the gate for a write, and keeps what it says under the origin that asked."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from heedful.intake import SourceSpan
 from heedful.learn.progress import Progress
@@ -14,7 +15,7 @@ from heedful.steering.verdicts import Ruling, rule_on
 from heedful.store import wrappers
 from heedful.store.episode import Episode, StoredBlock
 from heedful.store.policies import Policies, Policy
-from heedful.store.verdicts import ERASE, LEARN, Mark, Origin, clipped, places, strictest, within
+from heedful.store.verdicts import ERASE, LEARN, Mark, Origin, clipped, places, severity, strictest, within
 
 
 class Drafter:
@@ -64,9 +65,10 @@ class Drafter:
         spans, share = episode.spans if spans is None else spans, self._share(episode)
         marks, ruling = self.rule(text, spans, plan, Origin.INSTRUCTION, share)
         if episode.kept:
-            marks = strictest(
-                text, marks + self.withheld(text, spans, episode.kept, Origin.INSTRUCTION, share)
-            )
+            marks += self.withheld(text, spans, episode.kept, Origin.INSTRUCTION, share)
+        for one in filter(None, (plan, episode.kept)) if whole else ():
+            marks += self.in_markup(episode, one, Origin.INSTRUCTION)
+        marks = strictest(text, marks)
         warnings = [
             f'The rule "{rule.verdict}: {rule.topic}" matched nothing.' for rule in ruling.unmatched if whole
         ]
@@ -101,18 +103,40 @@ class Drafter:
             episode.text, episode.spans if spans is None else spans, plan, origin, share
         )
         marks = [mark for mark in marks if mark.verdict is not LEARN]
+        marks += self.in_markup(episode, plan, origin) if spans is None else []
         episode = replace(episode, warnings=tuple(dict.fromkeys([*episode.warnings, *ruling.warnings])))
         if episode.format and spans is None:
             episode = replace(episode, format=self._without_keys(episode, episode.format, plan))
         return episode.tightened(origin, (mark._replace(pending=pending) for mark in marks))
 
-    def objects_to(self, words: str, plan: Plan) -> bool:
-        """Whether a rule that names a topic withholds any of a string that is no span: a key, or a source."""
-        named = {target.rule for target in plan.every_target() if not target.rest}
-        if all(rule.verdict is LEARN for rule in named):
-            return False
-        marks = self.withheld(words, [SourceSpan(0, len(words))], plan, Origin.POLICY, 0)
-        return any(mark.rule in named for mark in marks)
+    def objections(self, strings: Iterable[str], plan: Plan) -> dict[str, Mark]:
+        """For strings that are no spans, such as keys or a source: the strictest mark of a rule that names a topic."""
+        named = {
+            target.rule
+            for target in plan.every_target()
+            if not target.rest and target.rule.verdict is not LEARN
+        }
+        if not named or not (distinct := list(dict.fromkeys(strings))):
+            return {}
+        starts = list(accumulate((len(one) + 2 for one in distinct), initial=0))
+        spans = [
+            SourceSpan(start, start + len(one), block=n)
+            for n, (one, start) in enumerate(zip(distinct, starts, strict=False))
+        ]
+        marks = [
+            m for m in self.withheld("\n\n".join(distinct), spans, plan, Origin.POLICY, 0) if m.rule in named
+        ]
+        found = (
+            (one, within(marks, span.start, span.end)) for one, span in zip(distinct, spans, strict=True)
+        )
+        return {one: max(own, key=severity) for one, own in found if own}
+
+    def in_markup(self, episode: Episode, plan: Plan, origin: Origin) -> list[Mark]:
+        """What a plan withholds of the words that stand in no span or label, such as the names of tags."""
+        found = episode.markup_words() if plan.targets else []
+        marks = self.objections((episode.text[start:end] for start, end in found), plan)
+        placed = ((start, end, marks.get(episode.text[start:end])) for start, end in found)
+        return [mark._replace(start=start, end=end, origin=origin) for start, end, mark in placed if mark]
 
     def _share(self, episode: Episode) -> float:
         plans = [episode.plan, episode.kept, *(plan for _, plan in self.policies.plans())]
@@ -125,11 +149,11 @@ class Drafter:
         return format
 
     def _without_keys(self, episode: Episode, format: str, plan: Plan) -> str:
-        """A key that stands in a span goes by that span's verdict. Any other is judged here."""
-        judged = "\n".join(episode.text[span.start : span.end] for span in episode.spans)
-        keys = {key for key in wrappers.keys(format) if key not in judged and not wrappers.is_plain(key)}
-        withheld = {key for key in keys if self.objects_to(key, plan)}
-        return wrappers.without(format, withheld.__contains__)
+        """A key that stands in the text goes by its verdict there. One that only the file had is judged here."""
+        keys = (
+            key for key in wrappers.keys(format) if key not in episode.text and not wrappers.is_plain(key)
+        )
+        return wrappers.without(format, self.objections(keys, plan).__contains__)
 
 
 def still_held(before: Episode, plan: Plan | None, verdicts: Sequence[Verdict]) -> Plan | None:

@@ -26,24 +26,22 @@ def load(writer: Writer, export: Snapshot, progress: Progress) -> list[Receipt]:
         )
         if adopts := bool(theirs and not own):
             drafter.policies = drafter.policies._replace(own=drafter.parsed(theirs))
-        guarded = relatives.Lookalikes(
-            filter(None, map(writer.find, writer.store.read(documents.guarded, writer.scope)))
-        )
+        # A document that the export knows by another id may have been renamed since.
+        imported = {episode.id for episode in export.episodes}
+        ids = (id for id in writer.store.read(documents.guarded, writer.scope) if id not in imported)
+        guarded = relatives.Lookalikes(filter(None, map(writer.find, ids)))
         changes = []
         for episode in export.episodes:
-            before = writer.find(episode.id)
+            before, more = writer.find(episode.id), list[str]()
             episode = _under_policies(drafter, episode, export.policies)
             if before:
-                episode = _no_looser(drafter, episode, before)
-            elif (copy := guarded.closest(episode.text)) and relatives.is_telling(copy[1]):
-                episode = carry(_withholding(copy[1]), episode, BY_HAND)[0]
-            changes.append(Change(episode.sealed(), before, warnings))
+                episode, more = _no_looser(drafter, episode, before)
+            elif copy := _renamed(guarded, episode):
+                episode, more = carry(_withholding(copy), episode, BY_HAND)
+            changes.append(Change(episode.sealed(), before, [*more, *warnings]))
         others, versions = [], None
         if adopts:  # It covers what the scope already holds, too.
-            imported, versions = (
-                {one.id for one in export.episodes},
-                writer.store.read(documents.versions, writer.scope),
-            )
+            versions = writer.store.read(documents.versions, writer.scope)
             held = filter(None, (writer.find(id) for id in versions if id not in imported))
             others = [Change(governing.covered(drafter, one, Origin.POLICY).sealed(), one) for one in held]
         writer.commit(
@@ -77,12 +75,22 @@ def _under_policies(drafter: Drafter, episode: Episode, exported: Policies) -> E
     return episode
 
 
+def _renamed(stored: relatives.Lookalikes, episode: Episode) -> Episode | None:
+    """The same text under another id; or a file that is like it."""
+    likeness, copy = stored.closest(episode.text) or (0, None)
+    return (
+        copy
+        if copy and relatives.is_telling(copy) and (likeness == 1 or (copy.title and episode.title))
+        else None
+    )
+
+
 def _withholding(episode: Episode) -> Episode:
     return replace(episode, marks=tuple(mark for mark in episode.marks if mark.verdict is not LEARN))
 
 
-def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> Episode:
-    """With the stored document's instruction, and all that it withheld."""
+def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> tuple[Episode, list[str]]:
+    """With the stored document's instruction, and all that it withheld. Also warnings."""
     if before.instruction is not None and (before.instruction, before.kept) != (
         episode.instruction,
         episode.kept,
@@ -100,14 +108,9 @@ def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> Episode:
     episode = episode.with_layer(
         Origin.PERSON, [*learned, *(mark for mark in person if mark.verdict is not LEARN)]
     )
-    episode = carry(
-        _withholding(before), episode, [origin for origin in Origin if origin is not Origin.NEIGHBOURS]
-    )[0]
+    episode, warnings = carry(_withholding(before), episode, list(Origin))
     # What is gone stays so, whatever took it away.
     gone = [mark for mark in withheld if mark.gone]
-    episode = replace(
-        episode,
-        marks=(*episode.marks, *outside(episode.text, gone, episode.gone)),
-        archive=episode.archive and before.archive,
-    )
-    return replace(episode, marks=in_order(episode.marks), by_agent=episode.by_agent and before.by_agent)
+    marks = in_order([*episode.marks, *outside(episode.text, gone, episode.gone)])
+    archive, by_agent = episode.archive and before.archive, episode.by_agent and before.by_agent
+    return replace(episode, marks=marks, archive=archive, by_agent=by_agent), warnings

@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from heedful.errors import HeedfulError, RightsError
+from heedful.errors import HeedfulError, ModelError, RightsError
 from heedful.learn import amending, reading, relatives
 from heedful.learn.carrying import Alignment, carry
 from heedful.learn.drafts import Drafter, confirmed, loosened, still_held
 from heedful.learn.progress import Progress
 from heedful.learn.reading import Given
 from heedful.learn.writing import Change, Writer
+from heedful.models.encoder import open_encoder
 from heedful.records import Document, Receipt
 from heedful.store import documents, filters
 from heedful.store.episode import Episode, StoredBlock, fits
@@ -84,6 +85,7 @@ class Learner:
                 try:
                     drafts.append(draft := item if isinstance(item, Receipt) else self.draft(drafter, item))
                 except HeedfulError as error:
+                    self._check_encoder(error)
                     drafts.append(failure(item.episode.id if isinstance(item, Given) else "", error))
                     continue
                 if isinstance(
@@ -96,9 +98,15 @@ class Learner:
         try:
             return self._writer.retry(attempt, self._progress)
         except HeedfulError as error:
+            self._check_encoder(error)
             if len(batch) > 1:
                 return [receipt for item in batch for receipt in self._learn_batch([item], last)]
             return [item if isinstance(item, Receipt) else failure(item.episode.id, error) for item in batch]
+
+    def _check_encoder(self, error: HeedfulError) -> None:
+        """An encoder that can't be had is no one document's fault, so it ends the call."""
+        if isinstance(error, ModelError):
+            open_encoder(self._writer.encoder())
 
     def _has_no_new_twin(self, db: Connection) -> bool:
         return all(documents.twins(db, self._writer.scope, given) == ids for given, ids in self._twins)
@@ -198,7 +206,7 @@ class Learner:
 
 def agents_source(drafter: Drafter, source: str | None) -> tuple[str | None, list[str]]:
     """The source that an agent gave, unless a policy withholds it; and warnings."""
-    if source is not None and any(drafter.objects_to(source, plan) for _, plan in drafter.policies.plans()):
+    if source is not None and any(drafter.objections([source], plan) for _, plan in drafter.policies.plans()):
         return None, ["The policy withholds something in the source, so the text was stored without one."]
     return source, []
 

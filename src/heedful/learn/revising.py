@@ -41,6 +41,7 @@ def revise(
     def draft(drafter: Drafter, before: Episode) -> Change:
         if found is None:
             marks = drafter.withheld(before.text, before.spans, plan, Origin.REVISION)
+            marks += drafter.in_markup(before, plan, Origin.REVISION)
         else:
             marks = _as_an_agent(drafter, before, plan, found[before.id])
         # With no rule, a mark is on what the instruction leaves out, not on what it names.

@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from datetime import datetime
+from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -67,6 +68,17 @@ def tail(db: Connection, scope: str, id: str, last: int | None) -> Tail | None:
     )
     place, turn, stop = db.execute(query, (scope, id)).fetchone() or (-1, -1, 0)
     return Tail(episode, Before(place + 1, turn + 1, stop <= episode.offset + episode.blocks[-1].start))
+
+
+def texts(db: Connection, scope: str, id: str) -> list[tuple[str, datetime | None]]:
+    """Each block's text up to the next, with its date. It costs much less than the whole document."""
+    query = (
+        "SELECT start, at, text FROM blocks WHERE document = "
+        "(SELECT key FROM documents WHERE scope = ? AND id = ?) ORDER BY start"
+    )
+    held = db.execute(query, (scope, id)).fetchall()
+    text = "".join(row[2] for row in held)
+    return [(text[one[0] : after[0]], read_time(one[1])) for one, after in pairwise([*held, (len(text),)])]
 
 
 def _matching(scope: str, where: Where) -> tuple[str, list[Any]]:

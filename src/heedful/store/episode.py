@@ -25,6 +25,7 @@ from heedful.store.verdicts import (
 )
 
 _ROLES = ("user", "assistant")
+_PHRASE = re.compile(r"[^\W\d_][\w .-]*\w")
 _WORD = re.compile(r"\w+")
 
 
@@ -128,6 +129,16 @@ class Episode:
         version = None if self.version is None else f"{self.version:016x}"
         every_rule = tuple(dict.fromkeys([*self.rules, *rules]))
         return Receipt(self.id, every_rule, spans, (*self.warnings, *warnings), self.format, None, version)
+
+    def markup_words(self) -> list[Range]:
+        """The runs of words that stand in no span and in no label."""
+        read = {(span.start, span.end) for span in self.spans}
+        read |= {at for s in self.spans for at in (*s.headings, *s.columns, *filter(None, [s.speaker]))}
+        found, done = list[Range](), 0
+        for start, end in [*sorted(read), (len(self.text), 0)]:
+            found += [words.span() for words in _PHRASE.finditer(self.text, done, max(done, start))]
+            done = max(done, end)
+        return found
 
     def stretches(self) -> list[Range]:
         """The text, cut after each block but the last."""

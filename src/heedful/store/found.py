@@ -4,7 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from heedful.store import filters
 from heedful.store.entries import FoundDocument, FoundSpan, IndexedSpan
+from heedful.store.filters import Where
 from heedful.store.tables import Connection, read_time, select_among, time_text
 
 ENTRY = ", ".join(IndexedSpan._fields)
@@ -19,7 +21,7 @@ def read_entry(row: Sequence[Any]) -> IndexedSpan:
     return IndexedSpan._make((*row[:11], read_time(row[11]), read_time(row[12]), *row[13:16], bool(row[16])))
 
 
-def hits(db: Connection, keys: Sequence[int], reach: int) -> list[FoundSpan]:
+def hits(db: Connection, keys: Sequence[int], reach: int, where: Where = None) -> list[FoundSpan]:
     """`Search.hits`."""
     wanted = "{}"
     if reach:
@@ -28,14 +30,24 @@ def hits(db: Connection, keys: Sequence[int], reach: int) -> list[FoundSpan]:
             f"AND other.place BETWEEN one.place - {reach:d} AND one.place + {reach:d} WHERE one.key IN ({{}})"
         )
     rows = {row[0]: row for row in select_among(db, f"{_SELECT} WHERE key IN ({wanted})", keys)}
-    return _found(db, [rows[key] for key in sorted(rows)])
+    return _matching(db, _found(db, [rows[key] for key in sorted(rows)]), where)
 
 
-def block_hits(db: Connection, hit: FoundSpan, before: int, after: int) -> list[FoundSpan]:
+def block_hits(db: Connection, hit: FoundSpan, before: int, after: int, where: Where) -> list[FoundSpan]:
     """`Search.block_hits`."""
     place = hit.origin.key, hit.entry.turn - before, hit.entry.turn + after
     rows = db.execute(f"{_SELECT} WHERE document = ? AND turn BETWEEN ? AND ?", place).fetchall()
-    return sorted(_found(db, rows), key=lambda one: one.entry.place)
+    return sorted(_matching(db, _found(db, rows), where), key=lambda one: one.entry.place)
+
+
+def _matching(db: Connection, near: list[FoundSpan], where: Where) -> list[FoundSpan]:
+    """A filter by date may match a block and not its neighbours."""
+    for scope in {hit.origin.scope for hit in near}:
+        if (wanted := filters.parse(where, scope)) and wanted.dated:
+            query = f"SELECT key FROM entries WHERE {wanted.sql} AND key IN ({{}})"
+            kept = {key for (key,) in select_among(db, query, [hit.key for hit in near], wanted.parameters)}
+            near = [hit for hit in near if hit.key in kept or hit.origin.scope != scope]
+    return near
 
 
 def _found(db: Connection, rows: Sequence[Sequence[Any]]) -> list[FoundSpan]:

@@ -152,7 +152,7 @@ class IndexSearch(Search):
     """Lives inside one transaction, whose lock also guards the indexes of that file."""
 
     def __init__(self, db: Connection, path: Path, scopes: Sequence[str], where: Where) -> None:
-        self._db = db
+        self._db, self._where = db, where
         self._parts: list[tuple[Index, np.ndarray]] = []
         self._hits: dict[int, FoundSpan] = {}
         # Each hop asks again for the question's terms.
@@ -192,7 +192,7 @@ class IndexSearch(Search):
 
     def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
         if reach:
-            near = found.hits(self._db, keys, reach)
+            near = found.hits(self._db, keys, reach, self._where)
             self._hits |= {hit.key: hit for hit in near}
             return near
         unread = [key for key in keys if key not in self._hits]
@@ -200,4 +200,4 @@ class IndexSearch(Search):
         return [self._hits[key] for key in sorted(keys)]
 
     def block_hits(self, hit: FoundSpan, before: int, after: int) -> list[FoundSpan]:
-        return found.block_hits(self._db, hit, before, after)
+        return found.block_hits(self._db, hit, before, after, self._where)

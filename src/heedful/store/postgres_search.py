@@ -15,6 +15,8 @@ from heedful.store.tables import Connection
 
 INDEXED_FROM = 20_000
 """Entries in a scope. Below this, and under any filter, every vector is compared."""
+CANDIDATES = 800
+"""How many the index weighs for one question."""
 _totals: dict[tuple[str, int], tuple[int, int]] = {}
 
 
@@ -49,14 +51,19 @@ class PostgresSearch(Search):
         best = []
         for scope, (entries, _) in self._totals.items():
             condition, parameters = self._filtered(scope, "key")
-            order = "distance, key"
-            column = "vector"
-            if entries >= INDEXED_FROM and n <= 400 and not (self._where or exact):
-                order, column = "distance", f"vector::halfvec({len(vector)})"
-                self._db.execute("SELECT set_config('hnsw.ef_search', ?, true)", (str(max(200, 2 * n)),))
-            query = f"SELECT {column} <#> ? AS distance, key FROM entries WHERE {condition} ORDER BY {order} LIMIT ?"
-            best += self._db.execute(query, (HalfVector(vector), *parameters, n)).fetchall()
+            indexed = entries >= INDEXED_FROM and n <= CANDIDATES // 4 and not (self._where or exact)
+            near = self._by_index(scope, vector) if indexed else []
+            # The index keeps forgotten rows until a vacuum, and they take the places of candidates.
+            if len(near) < CANDIDATES // 2:
+                query = f"SELECT vector <#> ? AS distance, key FROM entries WHERE {condition} ORDER BY 1, 2 LIMIT ?"
+                near = self._db.execute(query, (HalfVector(vector), *parameters, n)).fetchall()
+            best += near
         return [key for _, key in sorted(best)[:n]]
+
+    def _by_index(self, scope: str, vector: np.ndarray) -> list[tuple[float, int]]:
+        self._db.execute("SELECT set_config('hnsw.ef_search', ?, true)", (str(CANDIDATES),))
+        query = f"SELECT vector::halfvec({len(vector)}) <#> ?, key FROM entries WHERE scope = ? ORDER BY 1 LIMIT ?"
+        return self._db.execute(query, (HalfVector(vector), scope, CANDIDATES // 2)).fetchall()
 
     def matching(self, weights: Mapping[str, float], mean_length: float, n: int) -> list[int]:
         best = []
@@ -75,10 +82,10 @@ class PostgresSearch(Search):
         return [key for _, key in sorted(best)[:n]]
 
     def hits(self, keys: Sequence[int], reach: int = 0) -> list[FoundSpan]:
-        return found.hits(self._db, keys, reach)
+        return found.hits(self._db, keys, reach, self._where if reach else None)
 
     def block_hits(self, hit: FoundSpan, before: int, after: int) -> list[FoundSpan]:
-        return found.block_hits(self._db, hit, before, after)
+        return found.block_hits(self._db, hit, before, after, self._where)
 
     def _filtered(self, scope: str, key: str) -> tuple[str, list[Any]]:
         """A condition on entries or postings, in which `key` names an entry's."""

@@ -39,11 +39,13 @@ def slots(values: Sequence[Any]) -> str:
     return ", ".join("?" * len(values))
 
 
-def select_among(db: Connection, query: str, keys: Sequence[Any]) -> Iterator[Any]:
-    """The rows of a query with `IN ({})`, for any number of keys."""
+def select_among(
+    db: Connection, query: str, keys: Sequence[Any], before: Sequence[Any] = ()
+) -> Iterator[Any]:
+    """The rows of a query with `IN ({})`, for any number of keys. `before` are its earlier parameters."""
     for start in range(0, len(keys), 500):
         some = keys[start : start + 500]
-        yield from db.execute(query.format(slots(some)), some)
+        yield from db.execute(query.format(slots(some)), [*before, *some])
 
 
 def setting(db: Connection, name: str) -> str | None:
