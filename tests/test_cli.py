@@ -109,3 +109,47 @@ def test_the_demo_shows_what_it_says_it_does():
     ]
     assert code == 0 and len(answers) == len(wanted) and "555" not in out
     assert [part for part, answer in zip(wanted, answers, strict=True) if part not in answer] == []
+
+
+GATE = ("--gate", "openai:words")
+
+
+def test_a_revision_shows_what_it_would_erase_and_asks(endpoint):
+    records("learn", "-", "--id", "a", stdin=NOTES.encode())
+    for answer, cause in ((b"", "--yes"), (b"n\n", "Nothing was changed")):
+        code, _, err = command("revise", "forget dose", *GATE, stdin=answer)
+        assert code == 2 and "The dose is 400 mg." in err and "fever" not in err and cause in err
+    assert "400 mg" in command("show", "a")[1]
+    assert records("revise", "forget dose", *GATE, stdin=b"y\n")[0]["spans"][1]["verdict"] == "erase"
+
+
+def test_a_policy_names_the_one_it_replaces_and_offers_to_erase(endpoint):
+    records("learn", "-", "--id", "a", stdin=NOTES.encode()), records("policy", "erase zebra", *GATE)
+    code, _, err = command("policy", "erase dose", *GATE)
+    assert code == 0 and "replaces the policy: erase zebra" in err and "400 mg" in err
+    assert [one["doubtful"] for one in records("list", "--doubtful")] == [1]
+    command("policy", "erase dose", *GATE, stdin=b"y\n")
+    assert "400 mg" not in command("show", "a")[1]
+
+
+def test_learning_a_folder_names_what_is_gone_and_sync_asks_before_it_forgets(tmp_path):
+    (folder := tmp_path / "kb").mkdir()
+    for name in "ab":
+        (folder / f"{name}.txt").write_text(f"{name * 5} {name * 6}.")
+    records("learn", folder)
+    (folder / "b.txt").unlink()
+    err = command("learn", folder)[2]
+    assert "b.txt" in err and "heedful sync" in err
+    assert command("sync", folder)[0] == 2 and len(records("list")) == 2
+    assert records("sync", folder, "--yes")[0]["forgotten"] == [str(folder / "b.txt")]
+
+
+def test_forgetting_by_a_filter_asks_and_says_why_nothing_matched():
+    turn = json.dumps({"role": "user", "content": "Hello."}).encode()
+    records("append", "chat", "-", "--metadata", 'patient="17"', "--at", "2025-03-31", stdin=turn)
+    assert """--where 'patient="17"'""" in command("forget", "--where", "patient=17")[2]
+    assert "Their keys are: patient" in command("forget", "--where", "ward=3")[2]
+    assert command("forget", "--where", 'patient="17"')[0] == command("forget", "--all")[0] == 2
+    assert records("forget", "--where", '{"$at": {"$lt": "2026-01-01"}}', "--yes") == [
+        {"forgotten": ["chat"]}
+    ]

@@ -56,7 +56,8 @@ def test_every_version_opens_whole(restore, name):
         check_whole(memory)
         assert memory.ask("What is a nurse's salary?").status == "refused"
         assert memory.relearn("notes", None).spans[2].verdict == "ignore"  # It was overruled.
-        assert memory.learn("The porter is on 415-555-0134.").spans[-1].verdict == "erase"
+        spans = memory.learn("The porter is on 415-555-0134.").spans
+        assert "erase" in {span.verdict for span in spans} and "555" not in str([span.text for span in spans])
 
 
 def test_after_an_upgrade_the_same_text_is_the_same_document_and_nothing_is_encoded(restore, monkeypatch):

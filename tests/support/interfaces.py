@@ -53,11 +53,13 @@ def stored_bytes(location):
 
 
 class Python:
+    gate = GATE
+
     def __init__(self, location, serve):
         self.location, self.serve = location, serve
 
     def open(self, scope):
-        return Memory(self.location, scope=scope, gate=GATE)
+        return Memory(self.location, scope=scope, gate=self.gate)
 
     def learn(self, scope, text, instruction=None):
         with self.open(scope) as memory:
@@ -66,6 +68,12 @@ class Python:
     def query(self, verb, scope, question):
         with self.open(scope) as memory:
             return plain(getattr(memory, verb)(question))
+
+
+class BuiltInGate(Python):
+    """With the real gate in place of the one that goes by keywords."""
+
+    gate = None
 
 
 class CommandLine(Python):
@@ -157,4 +165,4 @@ class LangGraph(Mcp):
             return {one.name: one for one in memory_tools(memory)}[tool].invoke(call).artifact
 
 
-INTERFACES = [Python, CommandLine, Rest, Proxy, Mcp, LangGraph]
+INTERFACES = [Python, BuiltInGate, CommandLine, Rest, Proxy, Mcp, LangGraph]
