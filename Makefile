@@ -27,6 +27,8 @@ graphs: $(VENV)/.dev
 weights: $(VENV)/.dev
 	$(BIN)/heedful lab run gate-train --data $(DATA) --out src/heedful/models/weights
 	mv src/heedful/models/weights/gate-train.json results/
+	$(BIN)/heedful lab run recall-train --data $(DATA) --out src/heedful/models/weights
+	mv src/heedful/models/weights/recall-train.json results/
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -94,12 +94,17 @@ def test_verbs_that_need_no_model_import_none():
 def test_the_demo_shows_what_it_says_it_does():
     code, out, _ = command("demo")
     answers = [part.split("\n")[1] for part in out.split("\n? ")[1:]]
+    assert "2. Wait until the gauge reads zero.\n3. Hold the green button" in out
     wanted = [
         "38.5",
         "don't know",
         "don't know",
         "Sorry",
         "Marta Okafor",
+        "1. Switch it off",
+        "day shift",
+        "night shift",
+        "don't know",
         "30 days",
         "45 dollars",
         "400 mg",

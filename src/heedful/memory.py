@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,9 +26,9 @@ from heedful.learn.writing import Writer, reporting
 from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.online import sources
 from heedful.readers import formats, open_reader
-from heedful.readers.base import cited
-from heedful.recall import conflicts
-from heedful.recall.finding import Finding, find
+from heedful.recall import tone
+from heedful.recall.finding import Finding, Request, find
+from heedful.recall.notes import notes
 from heedful.recall.screening import guards
 from heedful.records import Answer, Document, Listing, Recall, Receipt, Status, Synced, Verdict
 from heedful.steering import open_gate
@@ -171,20 +171,38 @@ class Memory:
         self._reader.forget(self._scope, [*synced.forgotten, *synced.renamed])
         return synced
 
-    def recall(self, question: str, *, k: int = 10, where: Mapping[str, Any] | None = None) -> Recall:
-        """The best `k` learned spans, and whether they answer the question. `where` filters on metadata."""
-        finding = self._find(question, where, k := checks.whole_number(k, "k", 1, checks.MAX_K))
-        notes = tuple(
-            f"{f'({one.at:%d %B %Y}) ' if one.at else ''}{'(disputed) ' * one.dissents}{cited(one)}"
-            for one in finding.evidence() or finding.evidence(3)
-        )
-        return Recall(finding.evidence(k), finding.status, self._store.format(self._scope), notes)
+    def recall(
+        self,
+        question: str,
+        *,
+        k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        at: datetime | date | str | None = None,
+    ) -> Recall:
+        """The best `k` learned spans, whether they answer the question, and a prompt for any model.
 
-    def ask(self, question: str, *, where: Mapping[str, Any] | None = None) -> Answer:
+        `where` filters on metadata. `at` is when the question is asked; by default, now.
+        """
+        finding = self._find(question, where, at, k := checks.whole_number(k, "k", 1, checks.MAX_K))
+        return Recall(
+            finding.evidence(k), finding.status, self._store.format(self._scope), notes(finding), self._tone()
+        )
+
+    def ask(
+        self,
+        question: str,
+        *,
+        where: Mapping[str, Any] | None = None,
+        at: datetime | date | str | None = None,
+    ) -> Answer:
         """An answer with its evidence, or "unknown", or a refusal; in the adopted format, if there is one."""
-        finding = self._find(question, where)
+        finding = self._find(question, where, at)
         status, evidence = finding.status, finding.evidence()
-        text = self._reader.read(question, evidence[: len(finding.answering)]) if evidence else None
+        text = (
+            self._reader.read(question, evidence[: len(finding.answers.current)], self._tone())
+            if evidence
+            else None
+        )
         if text is None:
             status = Status.REFUSED if status is Status.REFUSED else Status.UNKNOWN
             text, evidence = WITHOUT_ANSWER[status], ()
@@ -306,14 +324,17 @@ class Memory:
         with reporting(progress) as steps:
             return importing.load(self._owner(), exports.read(checks.path(path)), steps)
 
-    def feedback(self, question: str, answer: str) -> None:
-        """Tell it the right answer. Among the sources that had one, those that were wrong lose weight."""
-        answer, finding = checks.words(answer, "answer"), self._find(question, None)
-        losses = conflicts.losses(finding.rivals, answer, finding.query) if finding.query else {}
+    def feedback(self, question: str, answer: str) -> dict[str, bool]:
+        """Tell it the right answer. Among the sources that had one, those that were wrong lose weight.
+
+        Returns whether each of those sources was right. Empty means that nothing changed.
+        """
+        answer = checks.words(answer, "answer")
+        right = self._find(question, None, None).outcomes(answer)
         with self._store.changing_trust(self._scope) as (names, latent):
-            latent[:] = sources.update(
-                latent, {at: losses[name] for at, name in enumerate(names) if name in losses}
-            )
+            losses = {slot: float(not right[name]) for slot, name in enumerate(names) if name in right}
+            latent[:] = sources.update(latent, losses)
+        return {names[slot]: not loss for slot, loss in losses.items()}
 
     def trust(self) -> dict[str, float]:
         """Each source's weight. They sum to 1."""
@@ -343,15 +364,21 @@ class Memory:
             raise RightsError("This needs the owner's rights, and this handle has an agent's.")
         return self._writer
 
-    def _find(self, question: str, where: Mapping[str, Any] | None, k: int = 10) -> Finding:
+    def _find(
+        self, question: str, where: Mapping[str, Any] | None, at: datetime | date | str | None, k: int = 1
+    ) -> Finding:
+        now = checks.moment(at) or datetime.now(UTC)
         question, where = checks.words(question, "question"), filters.checked(where)
         plans, screen = guards(self._store, self._gate, self._scopes)
         if refuses(self._gate, question, plans):
             return Finding(Status.REFUSED)
         while True:
-            finding = find(self._store, self._scopes, question, k, where, screen)
+            finding = find(self._store, Request(question, now, self._scopes, k, where, self._gate, screen))
             if screen is None or screen.passes([*finding.evidence(k), *finding.evidence()]):
                 return finding
+
+    def _tone(self) -> tuple[str, ...]:
+        return tone.examples(self._store, self._scope)
 
     def _settle_encoder(self) -> str:
         stored = self._store.encoder()

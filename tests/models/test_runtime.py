@@ -11,7 +11,7 @@ from heedful import HeedfulError
 from heedful.lab import graphs
 from heedful.models import cache, filling, hub
 from heedful.models.backbone import Backbone
-from heedful.models.catalog import BASES, DEBERTA_XSMALL, GRAPHS, MINILM
+from heedful.models.catalog import BASES, DEBERTA_BASE, GRAPHS, MINILM
 from heedful.models.runtime import Model
 
 PAIR = ("Who has the key?", "Inès keeps the key to the boat shed, and lends it out on Sundays.")
@@ -51,7 +51,6 @@ def test_each_graph_gives_the_states_of_its_torch_original(base, own_cache, tmp_
         encodings = exact.tokens([text])
         assert encodings[0].ids == original.tokens([text])[0].ids
         wanted = original.forward(encodings)[0].last_hidden_state[0].cpu().numpy()
-        wanted = wanted[:1] if base.first_token_only else wanted
         np.testing.assert_allclose(exact.states(encodings)[0], wanted, atol=5e-3)
         cosines = torch.cosine_similarity(torch.tensor(rounded.states(encodings)[0]), torch.tensor(wanted))
         assert cosines.mean() > 0.997
@@ -81,7 +80,7 @@ def test_a_changed_delta_is_a_new_model(own_cache, tmp_path):
 def test_a_delta_for_another_model_is_turned_down_and_leaves_nothing(own_cache, tmp_path):
     random_delta(tmp_path / "delta", ["encoder.layer.0.attention.self.query"], 384)
     with pytest.raises(HeedfulError, match="made for another model"):
-        Model(DEBERTA_XSMALL, tmp_path / "delta")
+        Model(DEBERTA_BASE, tmp_path / "delta")
     assert not [path for path in own_cache.iterdir() if path.is_dir()]
 
 

@@ -11,6 +11,9 @@ QUESTION = "Which floor is the canteen on?"
         ("Ann lives in Paris.", "Ann lives in Rome.", "Where does Ann live?"),
         ("Ann lives in Paris.", "Ann has moved to Rome.", "Where does Ann live?"),
         ("The fee is 40 dollars.", "The fee is now 55 dollars.", "How much is the fee?"),
+        ("Renata works at Halden Mills.", "Renata quit Halden Mills.", "Where does Renata work?"),
+        ("The dose is 2.5 mg.", "The dose is 5.2 mg.", "What is the dose?"),
+        ("The store room is kept at 4 C.", "The store room is kept at -4 C.", "How cold is the store room?"),
         ("The van is painted red.", "The van is painted blue.", "What colour is the van?"),
         ("Dogs are allowed inside.", "Dogs are not allowed inside.", "Are dogs allowed inside?"),
     ],
@@ -44,6 +47,22 @@ def test_facts_about_other_things_dont_conflict(memory):
     for patient in (1, 2):
         memory.learn(f"The dose is {patient}0 mg.", metadata={"patient": patient})
     assert not any(one.dissents for one in memory.ask("What is the dose?").evidence)
+
+
+def test_with_other_metadata_both_are_given_dated_and_the_latest_first(memory):
+    memory.learn("Ann lives in Paris.", at="2024-02-01", metadata={"session": 1})
+    memory.learn("Ann now lives in Rome.", at="2025-02-01", metadata={"session": 9})
+    assert memory.ask("Where does Ann live?").text.splitlines() == [
+        "Ann now lives in Rome. (1 February 2025)",
+        "Ann lives in Paris. (1 February 2024)",
+    ]
+
+
+def test_feedback_compares_values_and_says_what_it_changed(memory):
+    for source, hour in (("a", 8), ("b", 9)):
+        memory.learn(f"The desk opens at {hour} am.", source=source)
+    assert memory.feedback("When does the desk open?", "8:00") == {"a": True, "b": False}
+    assert memory.feedback("Who won the cup?", "Leeds") == {}
 
 
 def test_sources_vote_and_feedback_moves_the_vote(location):

@@ -65,7 +65,7 @@ def test_every_verb(start):
     many = call("/a/learn_many", {"documents": ["One.", {}, {"document": "Two.", "id": "2"}]}).json()
     assert [bool(one["error"]) for one in many] == [False, True, False]
     assert call("/a/append", {"id": "chat", "messages": [{"role": "user", "content": "Hi."}]}).json()["spans"]
-    assert call("/a/feedback", {"question": "What is the dose?", "answer": "400"}).status_code == 204
+    assert call("/a/feedback", {"question": "What is the dose?", "answer": "400"}).json() == {"calls": True}
     assert (call("/a/reset_trust", {}).status_code, call("/a/trust").json()) == (204, {"calls": 1})
     assert len(call("/b/load", method="POST", content=call("/a/dump").content).json()) == 4
     assert len(call("/b/documents", params={"where": '{"n": 1}'}).json()) == 1

@@ -26,6 +26,16 @@ Marta Okafor manages Daniel Reyes.
 A senior nurse earns a salary of 92,000 dollars a year.
 The staff picnic is held in June.
 """
+MANUAL = """\
+# Resetting the autoclave
+1. Switch it off at the wall.
+2. Wait until the gauge reads zero.
+3. Hold the green button while you switch it on.
+"""
+SITTINGS = {
+    "2025-01-06": "I work the night shift. My colleague Piet is allergic to latex.",
+    "2025-03-10": "They have moved me to the day shift at last.",
+}
 LAYOUT = '{"reply": "The car park closes at ten."}'
 LESSONS = {
     "calls": (CALLS, "Learn when to escalate. Ignore the dosing, it is outdated. Never store phone numbers."),
@@ -66,6 +76,17 @@ def demo() -> None:
         ask("How much does a senior nurse earn?")
         _step("A question asked the other way round")
         ask("Who does Daniel Reyes report to?")
+        _step("A procedure comes whole")
+        memory.learn(MANUAL, id="manual")
+        ask("How do I reset the autoclave?")
+        _step("A chat: what is current, what was true then, and whose fact it is")
+        with Memory(path, scope="nurse") as nurse:
+            for at, said in SITTINGS.items():
+                click.echo(f"{at} user: {said}")
+                nurse.append("chat", [{"role": "user", "content": said}], at=at)
+            ask("Which shift do I work?", nurse)
+            ask("Which shift did I work in February 2025?", nurse)
+            ask("What am I allergic to?", nurse)
         _step("The neural reader answers from latent slots, with no document in its prompt")
         try:
             with Memory(path, reader="neural") as neural:

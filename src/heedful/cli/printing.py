@@ -110,5 +110,5 @@ def answer(shown: Answer, as_json: bool = False) -> None:
         return record(shown)
     click.secho(safe(shown.text), bold=True)
     for one in shown.evidence:
-        evidence(one, quote=line(one.text) != line(shown.text))
+        evidence(one, quote=line(one.text) not in line(shown.text) or one.dissents)
     return None

@@ -113,8 +113,6 @@ class _Graph:
         for layer in range(self.layers):
             read = self.prepare(x)
             key, value = self.linear(read, f"{layer}.key"), self.linear(read, f"{layer}.value")
-            if self.base.first_token_only and layer == self.layers - 1:
-                read = self.prepare(x := op("Slice", x, [0], [1], [1]))
             query = self.linear(read, f"{layer}.query")
             extra = ["", "", self.distance_scores(query, key, layer, index)] if self.base.reach else []
             scale = (self.block * (3 if self.base.reach else 1)) ** -0.5

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heedful.models import hub
-from heedful.readers.base import Reader, cited
+from heedful.readers.base import Reader, cited, dated
 from heedful.readers.quote import QuoteReader
 from heedful.records import Evidence
 
@@ -29,12 +29,14 @@ class LocalReader(Reader):
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def read(self, question: str, evidence: Sequence[Evidence]) -> str | None:
+    def read(self, question: str, evidence: Sequence[Evidence], tone: Sequence[str] = ()) -> str | None:
         import torch
 
         tokenizer, model, lock = _open(self._name)
-        notes = "\n".join(cited(one) for one in evidence)[:3000]
+        notes = "\n".join(dated(evidence, map(cited, evidence)))[:3000]
         prompt = f"{notes}\n\nFrom the text above, answer this question: {question}"
+        if tone:
+            prompt = "Write in the tone of these examples:\n" + "\n".join(tone) + f"\n\nText:\n{prompt}"
         with lock, torch.inference_mode():
             if chats := bool(tokenizer.chat_template):
                 turns = [{"role": "user", "content": prompt}]

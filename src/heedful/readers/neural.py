@@ -35,7 +35,7 @@ class NeuralReader(Reader):
 
         return self._network or loading.shared()
 
-    def read(self, question: str, evidence: Sequence[Evidence]) -> str | None:
+    def read(self, question: str, evidence: Sequence[Evidence], tone: Sequence[str] = ()) -> str | None:
         import torch
 
         from heedful.neural.text import CUE, LONGEST_REPLY, PROMPT_TOKENS

@@ -2,26 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.online import sources
-from heedful.recall import conflicts
+from heedful.recall import timing
+from heedful.recall.answering import Answering, Answers
+from heedful.recall.comparing import Comparer
+from heedful.recall.declining import declines
 from heedful.recall.hops import Chain, follow
+from heedful.recall.passages import Surroundings
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked, rank
 from heedful.recall.screening import Screen, ScreenedSearch
-from heedful.recall.support import Support, only_asks
+from heedful.recall.shortlist import shortlist
+from heedful.recall.support import Support
 from heedful.records import Evidence, Status
+from heedful.steering.gate import Gate
 from heedful.store.entries import FoundSpan
 from heedful.store.filters import Where
 from heedful.store.sql import Store
 
-JUDGED = 3
-SURE = 2.0
-NEAR_REFUSED = -2.0
-"""With no learned answer, a refused span need only come this near to answering."""
-ON_TOPIC = 0.42
-"""Or the question need only have this cosine to the refused topic, and name nothing that the document doesn't."""
+
+@dataclass(frozen=True)
+class Request:
+    question: str
+    now: datetime
+    scopes: Sequence[str]
+    k: int
+    where: Where
+    gate: Gate
+    screen: Screen | None = None
 
 
 @dataclass
@@ -30,70 +41,92 @@ class Finding:
     query: Query | None = None
     ranked: list[Ranked] = field(default_factory=list)
     """Learned spans only."""
-    answering: list[FoundSpan] = field(default_factory=list)
-    """What an answer is made from: one span, several values, or a chain."""
-    agreeing: list[FoundSpan] = field(default_factory=list)
-    dissenting: list[FoundSpan] = field(default_factory=list)
-    rivals: list[FoundSpan] = field(default_factory=list)
+    answers: Answers = field(default_factory=Answers)
+    listed: list[FoundSpan] = field(default_factory=list)
+    """The spans that the judge could choose from, and those of a chain."""
+    around: dict[int, Surroundings] = field(default_factory=dict)
+    comparer: Comparer | None = None
 
     def evidence(self, k: int | None = None) -> tuple[Evidence, ...]:
         """The best `k`; or with no `k`, those that bear on the answer."""
-        first = [*self.answering, *self.agreeing, *self.dissenting]
+        answers = self.answers
+        dissenting = [*answers.replaced, *answers.outvoted, *answers.coming]
+        first = [*answers.current, *answers.agreeing, *dissenting]
         hits = list({hit.key: hit for hit in first + [one.hit for one in self.ranked[: k or 0]]}.values())
         scores = [one.score for one in self.ranked] + [self.ranked[-1].score] * len(first) if hits else []
-        dissenting = {hit.key for hit in self.dissenting}
         return tuple(
-            hit.evidence(score, hit.key in dissenting) for hit, score in zip(hits[:k], scores, strict=False)
+            replace(hit.evidence(score, hit in dissenting), passage=self.passage(hit))
+            for hit, score in zip(hits[:k], scores, strict=False)
         )
 
+    def passage(self, hit: FoundSpan) -> str:
+        """A list comes whole unless the question picks out one item, and so does a paragraph that says how."""
+        around, entry = self.around.get(hit.key), hit.entry
+        if not self.query or not around or not around.shown:
+            return entry.text
+        if entry.kind == "list":
+            others = any(
+                one.origin.key == hit.origin.key and one.entry.turn == entry.turn
+                for one in self.answers.alike
+            )
+            return around.passage(others or not self.query.picks_out(entry.text, entry.context))
+        text = around.passage(self.query.asks_how and entry.speaker in ("", "assistant"))
+        if entry.at and self.query.asks_when_it_happened and not timing.names_a_date(hit):
+            return f"{text} ({timing.happened(hit) or f'said on {timing.day(hit)}'})"
+        return text
 
-def find(
-    store: Store,
-    scopes: Sequence[str],
-    question: str,
-    k: int,
-    where: Where,
-    screen: Screen | None = None,
-    titles: dict[str, float] | None = None,
-) -> Finding:
+    def outcomes(self, answer: str) -> dict[str, bool]:
+        """For each named source that has an answer, whether that is this one."""
+        found: dict[str, bool] = {}
+        for hit in (*self.answers.current, *self.answers.agreeing, *self.answers.outvoted):
+            if self.comparer and (source := hit.origin.source) is not None:
+                found[source] = found.get(source) or self.comparer.gives(
+                    self.around[hit.key].statement(), answer
+                )
+        return found
+
+
+def find(store: Store, request: Request, titles: dict[str, float] | None = None) -> Finding:
     """With `titles`, the terms of a file's name, only spans of that file, or that speak of it, may answer."""
     if (encoder := store.encoder()) is None:
         return Finding()
-    vector = open_encoder(encoder).encode([question], questions=True)[0]
-    with store.search(scopes, where) as search:
-        search = ScreenedSearch(search, screen) if screen else search
-        query = Query.make(question, vector, search)
+    vector = open_encoder(encoder).encode([request.question], questions=True)[0]
+    with store.search(request.scopes, request.where) as search:
+        search = ScreenedSearch(search, request.screen) if request.screen else search
+        query = Query.make(request.question, vector, search, request.now)
         query = query if titles is None else replace(query, titles=titles)
-        ranked = rank(search, query, k)
+        ranked = rank(search, query, request.k)
         chains = follow(search, query, ranked)
-    if titles is None and (named := query.without_title()):
-        in_file = find(store, scopes, named[0], k, where, screen, named[1])
-        if in_file.status is not Status.UNKNOWN:
-            return in_file
-        titles = named[1]
-    if not ranked:
-        return Finding()
-    finding = Finding(query=query, ranked=_with_hops(ranked, chains))
-    if titles is not None:
-        ranked, chains = [one for one in ranked if _bears(one.hit, titles)], []
-    support = Support(query, ranked, encoder != DEFAULT_ENCODER)
-    hits = support.in_order([hit for hit, _ in ranked])
-    learned = [hit for hit in hits if hit.entry.refusal is None and not only_asks(hit)]
-    odds, best = _best(learned, chains, support)
-    refused = [hit for hit in hits[:20] if hit.entry.refusal is not None][:2]
-    if refused and _refuses(refused, odds, query, support, encoder):
+        finding = Finding(query=query, ranked=_with_hops(ranked, chains))
+        named = query.without_title() if titles is None else None
+        if titles := named[1] if named else titles:
+            ranked, chains = [one for one in ranked if _bears(one.hit, titles)], []
+        listed = shortlist(search, query, ranked)
+        chained = [
+            hit
+            for chain in chains[:1] + [one for one in chains if len(one.hits) == 2][:1]
+            for hit in chain.hits
+        ]
+        others = {hit.key: hit for hit in (*chained, *(one.hit for one in finding.ranked[: request.k]))}
+        finding.around = listed.around | {
+            key: Surroundings(search, hit) for key, hit in others.items() if key not in listed.around
+        }
+    if (
+        named
+        and (in_file := find(store, replace(request, question=named[0]), titles)).status is not Status.UNKNOWN
+    ):
+        return in_file
+    chains = [one for one in chains if len(one.hits) == 2][:1]
+    chains = [one for one in chains if all(finding.around[hit.key].shown for hit in one.hits)]
+    support = Support(query, ranked, listed, encoder != DEFAULT_ENCODER)
+    answering = Answering(query, listed, support)
+    answers = answering.answers(chains, sources.named_weights(*store.trust(request.scopes[0])))
+    if declines(store, request.gate, request.question, listed, answers, support):
         finding.status = Status.REFUSED
-    elif odds >= 0:
-        finding.status, finding.answering = Status.ANSWERED, list(best)
-        if len(best) == 1:
-            finding.rivals = conflicts.rivals(best[0], learned[:40], query, support)
-    if len(finding.rivals) > 1:
-        trust = sources.named_weights(*store.trust(scopes[0]))
-        kept, finding.dissenting = conflicts.settle(finding.rivals, query, trust)
-        finding.answering = []
-        for hit in kept:
-            repeats = any(conflicts.agree(hit.entry.text, one.entry.text, query) for one in finding.answering)
-            (finding.agreeing if repeats else finding.answering).append(hit)
+        return finding
+    finding.answers, finding.comparer = answers, answering.comparer
+    finding.listed = [hit for hit in (*listed.learned, *chained) if finding.around[hit.key].shown]
+    finding.status = Status.ANSWERED if answers.current else Status.UNKNOWN
     return finding
 
 
@@ -101,40 +134,6 @@ def _bears(hit: FoundSpan, titles: dict[str, float]) -> bool:
     """Whether a span has the rarest word of a file's name, in its own file's name or in its text."""
     rarest = max(titles, key=titles.__getitem__)
     return f" {rarest} " in hit.entry.terms or f" {rarest[1:]} " in hit.entry.terms
-
-
-def _best(
-    learned: Sequence[FoundSpan], chains: Sequence[Chain], support: Support
-) -> tuple[float, Sequence[FoundSpan]]:
-    """The judge is most of the cost of a recall, so it reads past the first span only where that could pay."""
-    if not learned:
-        return -100.0, []
-    best: Sequence[FoundSpan] = learned[:1]
-    (odds,) = support.odds([best])
-    if odds >= SURE:
-        return odds, best
-    tried: list[Sequence[FoundSpan]] = [[hit] for hit in learned[1:JUDGED]]
-    tried += [chain.hits for chain in chains if len(chain.hits) == 2 and odds < 0][:1]
-    tried = [chain for chain in tried if support.at_best(chain) > max(odds, 0)]
-    for chain, found in zip(tried, support.odds(tried), strict=True):
-        if found - (len(chain) - 1) > odds:
-            odds, best = found - (len(chain) - 1), chain
-    return odds, best
-
-
-def _refuses(
-    refused: Sequence[FoundSpan], learned: float, query: Query, support: Support, encoder: str
-) -> bool:
-    """A refusal never takes a question that a learned span answers better."""
-    odds = max(support.odds([[hit] for hit in refused]))
-    if odds >= max(learned, NEAR_REFUSED):
-        return True
-    topics = sorted(
-        {hit.entry.refusal for hit in refused if hit.entry.refusal and not support.lacks_names(hit)}
-    )
-    return (
-        learned < 0 and bool(topics) and max(open_encoder(encoder).encode(topics) @ query.vector) >= ON_TOPIC
-    )
 
 
 def _with_hops(ranked: Sequence[Ranked], chains: Sequence[Chain]) -> list[Ranked]:

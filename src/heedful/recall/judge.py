@@ -1,36 +1,48 @@
-"""A small cross-encoder that says whether a span answers a question, and is not merely like it."""
+"""The model that says whether a statement answers a question, and how a later one bears on an earlier."""
 
-from collections.abc import Sequence
+import hashlib
 from pathlib import Path
 
 import numpy as np
 
 from heedful.models import hub
-from heedful.models.catalog import RERANKER, WEIGHTS
+from heedful.models.catalog import DEBERTA_BASE, WEIGHTS
 from heedful.models.runtime import Model
+from heedful.recall.statements import Layout, Statement, layout
 
-BACKBONE = RERANKER.name
-SCALE = 0.5
-"""The backbone's logits are for ranking, and too wide to start from as log-odds."""
-
-
-def exhibit(text: str, speaker: str = "", context: str = "", before: str = "") -> str:
-    """A span as the judge reads it. What follows the bar only helps to understand it."""
-    said = f"{speaker}: {text}" if speaker else text
-    around = "; ".join(filter(None, (context[:120], " ".join(before.split()[:16]))))
-    return f"{said} | {around}" if around else said
+REMEMBERED = 20_000
+"""Readings that a process keeps, by a hash of their tokens, since a question is often put twice."""
 
 
 class Judge:
     def __init__(self, weights: Path) -> None:
-        self._model = Model(RERANKER, weights)
+        self._model = Model(DEBERTA_BASE, weights)
+        self._read: dict[bytes, np.ndarray] = {}
 
-    def odds(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """Log-odds that each exhibit answers its question."""
-        model = self._model
-        encodings = model.tokens([(question[-600:], shown) for question, shown in pairs], 512)
-        pooled = (np.tanh(model.linear("pooler.dense", states[0])) for states in model.states(encodings))
-        return np.array([model.linear("classifier", one)[0] for one in pooled], float) * SCALE
+    def odds(self, question: str, statement: Statement) -> float:
+        """Log-odds that the statement answers the question."""
+        return float(self._head("answers", layout(self._model.tokenizer, question, statement))[0])
+
+    def relation(self, question: str, earlier: Statement, later: Statement) -> np.ndarray:
+        """The chance of each `Relation`."""
+        odds = self._head("relation", layout(self._model.tokenizer, question, later, earlier))
+        return np.exp(odds - np.logaddexp.reduce(odds))
+
+    def reading(self, question: str) -> np.ndarray:
+        """What it makes of a question alone, as features for a fitted head."""
+        return self._model.states(self._model.tokens([question[-1000:]], 64))[0].mean(0)
+
+    def _head(self, name: str, laid: Layout) -> np.ndarray:
+        key = hashlib.blake2b(repr((name, laid)).encode(), digest_size=16).digest()
+        if (odds := self._read.get(key)) is None:
+            states = self._model.states([laid.ids])[0]
+            pooled = (
+                np.concatenate([states[0], states[laid.statement].mean(0), states[laid.other].mean(0)]) / 3
+            )
+            if len(self._read) >= REMEMBERED:
+                self._read.clear()
+            odds = self._read[key] = self._model.linear(f"head.{name}", pooled)
+        return odds
 
 
 @hub.once

@@ -3,40 +3,33 @@
 import functools
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from heedful.store.entries import date_terms
 from heedful.store.search import Search
+from heedful.text.dates import Mention, mentions
 from heedful.text.terms import terms
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
-_DAY = r"\d\d?(?=(?:st|nd|rd|th)?\b)"
-_DATE = re.compile(
-    rf"\b(?:(?P<early>{_DAY})\w* (?:of )?)?(?P<month>{_MONTH})\b\.?(?: (?P<late>{_DAY}))?", re.I
-)
 SALIENT = re.compile(r"\b\w*?\d(?:[,.:]?\w)*|(?<=\s)[A-Z][\w'’-]*")
 _GRAMMAR = re.compile("[\u3040-\u309f什么麼哪谁誰吗嗎呢怎是的在了何]")
 """Hiragana and Chinese question words. They are rare in statements, but say little of what is asked."""
-_ISO = re.compile(r"\b\d{4}-(\d\d)-(\d\d)\b")
-_WHEN = re.compile(r"\W*(when|how long|since when|(in )?(what|which) (year|month|day|date|time))\b", re.I)
+_WHEN = re.compile(r"\W*(when|how long|since when|(in |on )?(what|which) (year|month|day|date|time))\b", re.I)
+_WHEN_IT_HAPPENED = re.compile(
+    r"\W*(when|how long ago|(in |on )?(what|which) (year|month|day|date)) (did|was|were)\b", re.I
+)
+_HOW = re.compile(r"\bhow (to|(do|can|should) (i|we|you))\b|\bsteps\b", re.I)
 
 
-def dates(question: str) -> list[str]:
-    found = [term for year in re.findall(r"\b(?:19|20)\d\d\b", question) for term in date_terms(int(year))]
-    for month, day in _ISO.findall(question):
-        found += date_terms(None, int(month), int(day))
-    for match in _DATE.finditer(question):
-        day = match["early"] or match["late"]
-        if day or (
-            match["month"].lower() in _MONTHS and match["month"] not in ("may", "march") and match.start()
-        ):
-            month = [name[:3] for name in _MONTHS].index(match["month"][:3].lower()) + 1
-            found += date_terms(None, month, int(day or 0))
-    return list(dict.fromkeys(found))
+def _date_terms(mention: Mention) -> list[str]:
+    """Its year, its months and, if it has only a few, its days."""
+    first, last, yearless = mention.period
+    days = [first + timedelta(n) for n in range((last - first).days + 1)] if (last - first).days < 62 else []
+    found = [term for day in days for term in date_terms(None, day.month, day.day * (len(days) <= 14))]
+    return [*date_terms(None if yearless else last.year), *found]
 
 
 def rarity(entries: int, holding: int) -> float:
@@ -55,10 +48,13 @@ class Query:
     dates: list[str]
     entries: int
     mean_length: float
-    asks_when: bool
+    now: datetime
+    """When it is asked."""
+    time: Mention | None
+    """The time that it asks about."""
 
     @classmethod
-    def make(cls, text: str, vector: np.ndarray, search: Search) -> "Query":
+    def make(cls, text: str, vector: np.ndarray, search: Search, now: datetime) -> "Query":
         own = list(dict.fromkeys(terms(text)))[:64]
         counts = search.counts([*own, *(f"#{term}" for term in own)])
         # In a small scope, a word that every span has still counts for something.
@@ -67,21 +63,32 @@ class Query:
         total = sum(rare[term] for term in own)
         titles = {f"#{term}": rare[f"#{term}"] / total for term in own if counts.holding[f"#{term}"]}
         weights = {term: rare[term] / total for term in own}
-        return cls(
-            text,
-            vector,
-            weights,
-            titles,
-            dates(text),
-            counts.entries,
-            counts.mean_length,
-            bool(_WHEN.match(text)),
-        )
+        named = [one for one in mentions(text[-2000:], now.date()) if not one.vague][:4]
+        dates = list(dict.fromkeys(term for mention in named for term in _date_terms(mention)))
+        time = named[0] if len(named) == 1 and len(text) <= 2000 else None
+        return cls(text, vector, weights, titles, dates, counts.entries, counts.mean_length, now, time)
+
+    @functools.cached_property
+    def timeless(self) -> str:
+        """Without the words that name a time."""
+        return self.text[: self.time.start].rstrip() + self.text[self.time.end :] if self.time else self.text
 
     @functools.cached_property
     def names(self) -> set[str]:
         """The terms of its names and numbers, apart from dates."""
-        return set(terms(" ".join(SALIENT.findall(_DATE.sub(" ", self.text) if self.dates else self.text))))
+        return set(terms(" ".join(SALIENT.findall(self.timeless))))
+
+    @functools.cached_property
+    def asks_when(self) -> bool:
+        return bool(_WHEN.match(self.text))
+
+    @property
+    def asks_when_it_happened(self) -> bool:
+        return bool(_WHEN_IT_HAPPENED.match(self.text))
+
+    @property
+    def asks_how(self) -> bool:
+        return bool(_HOW.search(self.text))
 
     def without_title(self) -> tuple[str, dict[str, float]] | None:
         """If it names a file, as in "the Acme supply agreement": the question about "the agreement", and
@@ -103,5 +110,6 @@ class Query:
         """The share of the question's terms that are among `held`, or in its file's name."""
         return sum(weight for term, weight in self.weights.items() if term in held or f"#{term}" in held)
 
-    def novel(self, found: Iterable[str]) -> set[str]:
-        return {term for term in found if term not in self.weights}
+    def picks_out(self, text: str, context: str) -> bool:
+        """Whether a text has a word of the question that its headings don't."""
+        return bool(self.weights.keys() & set(terms(text)) - set(terms(context)))

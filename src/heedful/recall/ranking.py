@@ -45,6 +45,8 @@ _FIRST_PERSON = re.compile(r"\b(i|my|we|our|me)\b", re.I)
 class Ranked(NamedTuple):
     hit: FoundSpan
     score: float
+    for_date: float = 0
+    """The part of the score that is for its date."""
 
 
 @functools.cache
@@ -59,8 +61,10 @@ def rank(search: Search, query: Query, k: int) -> list[Ranked]:
     hits = candidates(search, query, k)
     if not hits:
         return []
-    scores = features(hits, query) @ np.array([fitted()["ranking"][name] for name in FEATURES])
-    return [Ranked(hits[row], float(scores[row])) for row in np.argsort(-scores.round(4), kind="stable")]
+    parts = features(hits, query) * np.array([fitted()["ranking"][name] for name in FEATURES])
+    scores, for_date = parts.sum(1), parts[:, [FEATURES.index("month"), FEATURES.index("day")]].sum(1)
+    best = np.argsort(-scores.round(4), kind="stable")
+    return [Ranked(hits[row], float(scores[row]), float(for_date[row])) for row in best]
 
 
 def candidates(search: Search, query: Query, k: int) -> list[FoundSpan]:

@@ -76,6 +76,7 @@ class Append(Body):
 
 class Ask(Body):
     question: str
+    at: str | None = Field(None, description="When the question is asked, in ISO 8601. By default, now.")
     where: dict[str, Any] | None = None
     shared: list[str] = Field([], max_length=100, description="Other scopes to read as well.")
 

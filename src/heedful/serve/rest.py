@@ -86,21 +86,21 @@ def append(scope: str, body: bodies.Append, request: Request) -> Response:
 def recall(scope: str, body: bodies.Search, request: Request) -> Response:
     """The best `k` learned spans, and whether they answer the question."""
     with authorize(request, scope, shared=body.shared) as memory:
-        return _json(memory.recall(body.question, k=body.k, where=body.where))
+        return _json(memory.recall(body.question, k=body.k, where=body.where, at=body.at))
 
 
 @router.post(SCOPE + "ask", response_model=Answer)
 def ask(scope: str, body: bodies.Ask, request: Request) -> Response:
     """An answer with its evidence, or "unknown", or a refusal."""
     with authorize(request, scope, shared=body.shared) as memory:
-        return _json(memory.ask(body.question, where=body.where))
+        return _json(memory.ask(body.question, where=body.where, at=body.at))
 
 
-@router.post(SCOPE + "feedback", status_code=204)
-def feedback(scope: str, body: bodies.Feedback, request: Request) -> None:
-    """Give the right answer, so that it learns which sources to believe."""
+@router.post(SCOPE + "feedback")
+def feedback(scope: str, body: bodies.Feedback, request: Request) -> dict[str, bool]:
+    """Give the right answer, so that it learns which sources to believe. Returns whether each was right."""
     with authorize(request, scope, write=True) as memory:
-        memory.feedback(body.question, body.answer)
+        return memory.feedback(body.question, body.answer)
 
 
 @router.post(SCOPE + "relearn", response_model=Receipt)

@@ -124,8 +124,10 @@ class Feedback(Tool):
     answer: str
 
     def run(self, memory: Memory, standing: str | None) -> Result:
-        memory.feedback(self.question, self.answer)
-        return Result("Noted.", {})
+        right = memory.feedback(self.question, self.answer)
+        return Result(
+            "Noted." if right else "No source has an answer to that, so nothing changed.", {"right": right}
+        )
 
 
 class Forget(Tool):

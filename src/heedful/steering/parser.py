@@ -11,6 +11,7 @@ from heedful.intake import Range
 from heedful.models import hub
 from heedful.models.catalog import DEBERTA_BASE, WEIGHTS
 from heedful.models.runtime import Model
+from heedful.steering.aspects import aspects
 from heedful.steering.personal_data import KINDS
 from heedful.steering.phrases import EXAMPLES, EXCEPTION, FORMAT, VERDICTS, Phrase, assemble
 from heedful.steering.plan import Plan
@@ -79,7 +80,9 @@ class Parser:
         self._model = Model(DEBERTA_BASE, weights)
 
     def parse(self, instruction: str) -> Plan:
-        return assemble(self.phrases(instruction))
+        phrases = self.phrases(instruction)
+        named = zip(phrases, aspects([phrase.text for phrase in phrases]), strict=True)
+        return assemble([phrase._replace(aspect=aspect) for phrase, aspect in named])
 
     def phrases(self, instruction: str) -> list[Phrase]:
         words, found = split(instruction), []

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from heedful.records import Rule, Verdict
+from heedful.steering.aspects import Aspect
 from heedful.steering.plan import Plan, Subject, Target, make_plan, opposite
 
 VERDICTS = {
@@ -28,10 +29,28 @@ class Phrase(NamedTuple):
     parts: Mapping[str, str] = {}
     """Its speaker ("who"), section ("in") and subject matter ("on")."""
     kinds: tuple[str, ...] = ()
+    aspect: Aspect = Aspect.TOPIC
 
 
-def assemble(phrases: Sequence[Phrase]) -> Plan:
+def _apart_from_tone(phrases: Sequence[Phrase]) -> tuple[list[Phrase], bool]:
+    """The other phrases, and whether the tone is asked for. A rule to refuse or erase always stays a rule."""
+    others, tone, named, ruling = list[Phrase](), False, False, "L"
+    for phrase in phrases:
+        if phrase.aspect in (Aspect.TONE, Aspect.TONE_AND_FORMAT) and phrase.role not in ("R", "E", EXAMPLES):
+            wanted = ruling not in "LA" if phrase.role == EXCEPTION else phrase.role != "I"
+            tone, named = tone or wanted, True
+            others += [phrase._replace(role=FORMAT)] * (wanted and phrase.aspect is Aspect.TONE_AND_FORMAT)
+            continue
+        others.append(phrase)
+        ruling = phrase.role if phrase.role in VERDICTS else ruling
+    if named:  # Beside the tone, "the facts" are all that the document says.
+        others = [one._replace(reach="all") if one.aspect is Aspect.CONTENT else one for one in others]
+    return others or [Phrase("A", "everything", "all")] * (named and not tone), tone
+
+
+def assemble(tagged: Sequence[Phrase]) -> Plan:
     """Examples and exceptions belong to the rule before them, or after them if they come first."""
+    phrases, tone = _apart_from_tone(tagged)
     first = next((at for at, phrase in enumerate(phrases) if phrase.role in VERDICTS), 0)
     targets: list[Target] = []
     last_role, listed = "", 0
@@ -49,8 +68,8 @@ def assemble(phrases: Sequence[Phrase]) -> Plan:
             targets[-1] = _with_examples(targets[-1], phrase)
             continue
         last_role = phrase.role
-    selective = any(phrase.role == "L" for phrase in phrases)
-    return make_plan(targets, any(phrase.role == FORMAT for phrase in phrases), selective)
+    selective = any(phrase.role == "L" for phrase in tagged)
+    return make_plan(targets, any(phrase.role == FORMAT for phrase in phrases), selective, tone)
 
 
 def _with_examples(target: Target, examples: Phrase) -> Target:

@@ -47,6 +47,8 @@ class Plan:
     default_rule: Rule | None = None
     adopt: bool = False
     """Whether it asks for the document's format."""
+    tone: bool = False
+    """Whether it asks for the document's tone."""
 
     def every_target(self) -> Iterator[Target]:
         for target in self.targets:
@@ -57,7 +59,8 @@ class Plan:
     def rules(self) -> tuple[Rule, ...]:
         found = [target.rule for target in self.every_target()]
         found += [self.default_rule] if self.default_rule else []
-        return tuple(dict.fromkeys(found + ([Rule(Verdict.LEARN, "the format")] if self.adopt else [])))
+        asked = {"the format": self.adopt, "the tone": self.tone}
+        return tuple(dict.fromkeys(found + [Rule(Verdict.LEARN, name) for name in asked if asked[name]]))
 
 
 def opposite(verdict: Verdict) -> Verdict:
@@ -65,9 +68,9 @@ def opposite(verdict: Verdict) -> Verdict:
     return Verdict.IGNORE if verdict is Verdict.LEARN else Verdict.LEARN
 
 
-def make_plan(targets: Sequence[Target], adopt: bool, selective: bool) -> Plan:
+def make_plan(targets: Sequence[Target], adopt: bool, selective: bool, tone: bool = False) -> Plan:
     """An instruction is `selective` if it picks out what to learn. The rest is then ignored, and otherwise learned."""
-    if not targets and not adopt:
+    if not targets and not adopt and not tone:
         raise InputError(
             "No rule was found in the instruction. Say what to learn, ignore, refuse or never store, as in "
             '"Learn the deadlines. Never store phone numbers."'
@@ -77,16 +80,15 @@ def make_plan(targets: Sequence[Target], adopt: bool, selective: bool) -> Plan:
     named += [exception for target in universal for exception in target.exceptions]
     if universal:
         rule = max((target.rule for target in universal), key=lambda rule: STRICTNESS[rule.verdict])
-        return Plan(tuple(named), rule.verdict, rule, adopt)
-    return Plan(tuple(named), Verdict.IGNORE if selective or not named else Verdict.LEARN, None, adopt)
+        return Plan(tuple(named), rule.verdict, rule, adopt, tone)
+    return Plan(tuple(named), Verdict.IGNORE if selective or not named else Verdict.LEARN, None, adopt, tone)
 
 
 def from_json(record: Mapping[str, Any]) -> Plan:
     """The reverse of `records.plain`. Stores hold this form, so a new field needs a default."""
     default_rule = record["default_rule"] and _rule(record["default_rule"])
-    return Plan(
-        tuple(map(_target, record["targets"])), Verdict(record["default"]), default_rule, record["adopt"]
-    )
+    targets = tuple(map(_target, record["targets"]))
+    return Plan(targets, Verdict(record["default"]), default_rule, record["adopt"], record.get("tone", False))
 
 
 def _rule(record: Mapping[str, Any]) -> Rule:

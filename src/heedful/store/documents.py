@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from heedful.errors import StoreError
 from heedful.records import PLACEHOLDER, Listing, Verdict
+from heedful.steering.plan import Plan, from_json
 from heedful.store import filters, rows
 from heedful.store.entries import Before
 from heedful.store.episode import Episode, fits
@@ -20,6 +21,8 @@ from heedful.store.tables import Connection, read_time, time_text
 FIELDS = (*rows.PLAIN, *rows.NESTED, *rows.FLAGS, "at", "learned_at")
 COUNTS = ("learned", "ignored", "refused", "erased", "doubtful")
 """Of a document's spans: one for each verdict, and the doubtful."""
+TONED = """replace(plan, '"tone": true', '') <> plan"""
+"""As the schemas' partial index words it."""
 
 
 class Tail(NamedTuple):
@@ -181,6 +184,19 @@ def format(db: Connection, scope: str) -> str | None:
     )
     row = db.execute(query, (scope,)).fetchone()
     return row and row[0]
+
+
+def plans(db: Connection, scope: str, id: str) -> list[Plan]:
+    """A document's instruction, and the rules that it has kept from earlier ones."""
+    row = db.execute("SELECT plan, kept FROM documents WHERE scope = ? AND id = ?", (scope, id)).fetchone()
+    return [from_json(record) for column in row or () if column and (record := json.loads(column))]
+
+
+def toned(db: Connection, scope: str) -> Episode | None:
+    """The document whose tone the scope learned last."""
+    query = f"SELECT id FROM documents WHERE scope = ? AND {TONED} ORDER BY learned_at DESC, key DESC LIMIT 1"
+    row = db.execute(query, (scope,)).fetchone()
+    return row and read(db, scope, row[0])
 
 
 def listings(

@@ -86,6 +86,8 @@ def m002_rows(db: Connection) -> None:
     for statement in (
         "CREATE INDEX documents_in_order ON documents (scope, adopted)",
         "CREATE INDEX documents_with_format ON documents (scope, adopted) WHERE format IS NOT NULL",
+        """CREATE INDEX documents_with_tone ON documents (scope, learned_at)
+            WHERE replace(plan, '"tone": true', '') <> plan""",
         "CREATE INDEX documents_by_source ON documents (scope, source) WHERE source IS NOT NULL",
         "CREATE INDEX documents_by_digest ON documents (scope, digest, labels, at)",
         "CREATE INDEX documents_guarded ON documents (scope, digest) WHERE guarded = 1",

@@ -75,6 +75,7 @@ _VERSION_2 = """
     SELECT setval(pg_get_serial_sequence('documents', 'key'), MAX(key)) FROM old_documents;
     CREATE INDEX ON documents (scope, adopted);
     CREATE INDEX ON documents (scope, adopted) WHERE format IS NOT NULL;
+    CREATE INDEX ON documents (scope, learned_at) WHERE replace(plan, '"tone": true', '') <> plan;
     CREATE INDEX ON documents (scope, source) WHERE source IS NOT NULL;
     CREATE INDEX ON documents (scope, digest, labels, at);
     CREATE INDEX ON documents (scope, digest) WHERE guarded = 1;

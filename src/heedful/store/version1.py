@@ -1,5 +1,6 @@
 """Reads an episode as version 1 of the stores and of the export held it: one JSON object."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +11,8 @@ from heedful.records import STRICTNESS, Rule, Verdict
 from heedful.store.episode import Episode, StoredBlock, in_order
 from heedful.store.rows import ranges
 from heedful.store.verdicts import ERASE, IGNORE, Mark, Origin, flatten
+
+_ITEM = re.compile(r"(?:^|\n)[ \t]*([-*+•]|\d{1,3}[.)])[ \t]+\Z")
 
 
 def episode(record: Mapping[str, Any]) -> Episode:
@@ -77,19 +80,27 @@ def _marks(text: str, said: list[Mark], overrules: list[Mark], archive: bool) ->
 
 
 def _in_blocks(text: str, spans: Sequence[SourceSpan]) -> tuple[list[SourceSpan], list[tuple[int, int, str]]]:
-    """Version 1 numbered paragraphs, and kept no kinds. A turn is all that follows a speaker who starts a line."""
-    numbered, places, last = [], list[tuple[int, int, str]](), None
+    """Version 1 numbered paragraphs, and kept no kinds. A turn is all that follows a speaker who starts a line.
+
+    Lists and code are told by the bullets, numbers and fences that stand between the spans.
+    """
+    numbered, places, last, fenced = [], list[tuple[int, int, str]](), None, False
     for span in spans:
-        who = span.speaker
+        who, done = span.speaker, places[-1][1] if places else 0
+        gap = text[done : span.start]
+        fenced ^= gap.count("```") % 2 == 1
         turn = (
             who is not None and text[who[0] - 1 : who[0]] in ("", "\n") and text[who[1] : who[1] + 1] == ":"
         )
-        if (group := who if turn else span.block) != last:
-            done = places[-1][1] if places else 0
-            start = who[0] if who and turn and who[0] >= done else span.start
-            places.append(
-                (start, span.end, "turn" if turn else "paragraph" if span.kind == "sentence" else span.kind)
+        plain = span.kind == "sentence" and not turn
+        item = _ITEM.search(gap) if plain and not fenced else None
+        listed = plain and bool(places) and places[-1][2] == "list" and (item or gap.endswith((" ", "\t")))
+        if (group := who if turn else span.block) != last and not listed:
+            start = (
+                who[0] if who and turn and who[0] >= done else done + item.start(1) if item else span.start
             )
+            kind = "list" if item else "code" if fenced else "paragraph"
+            places.append((start, span.end, "turn" if turn else kind if plain else span.kind))
         places[-1], last = (places[-1][0], span.end, places[-1][2]), group
         numbered.append(replace(span, block=len(places) - 1))
     return numbered, places or [(0, len(text), "paragraph")]

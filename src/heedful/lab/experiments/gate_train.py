@@ -1,11 +1,11 @@
-"""Rebuild the shipped parser, tagger, judge and recall weights (--set model=NAME for one of them)."""
+"""Rebuild the shipped parser and tagger (--set model=NAME for one of them)."""
 
 import importlib
 
 from heedful.errors import InputError
 from heedful.lab.runs import Run, Tables
 
-MODELS = {"parser": "parsing", "tagger": "tagging", "judge": "judging", "recall": "weighing"}
+MODELS = {"parser": "parsing", "tagger": "tagging"}
 
 
 def run(run: Run) -> Tables:

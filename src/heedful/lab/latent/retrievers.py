@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ class Recall:
     def __call__(self, cue: Words, count: int) -> list[int]:
         vector = open_encoder(DEFAULT_ENCODER).encode([question := _prose(cue)])[0]
         with self.store.search(["default"], {}) as search:
-            ranked = rank(search, Query.make(question, vector, search), count)
+            ranked = rank(search, Query.make(question, vector, search, datetime.now(UTC)), count)
         return list(dict.fromkeys(int(one.hit.evidence(0).document_id) for one in ranked))[:count]
 
 

@@ -2,28 +2,38 @@
 
 import json
 import random
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from heedful import Document, Memory
-from heedful.lab.gate import corpus, relations, tuning
+from heedful.lab.gate import corpus, tuning
+from heedful.lab.recall import relations
+from heedful.lab.recall.judging import SERIES
 from heedful.lab.runs import Row, Run
-from heedful.lab.stats import mean, share
+from heedful.lab.scratch import scratch_store
+from heedful.lab.stats import share
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall import ranking, support
 from heedful.recall.query import Query
-from heedful.recall.ranking import Ranked
+from heedful.recall.shortlist import shortlist
 from heedful.store import open_store
 from heedful.store.entries import FoundSpan
 
+CANDIDATES = 4
 Place = tuple[str, int, int]
 """A document's id, and a range in it."""
 Case = tuple[Query, list[FoundSpan], np.ndarray]
 """A question, its candidates, and which hold each place that answers it: (places, candidates)."""
+Scope = tuple[str, Sequence[tuple[str, list[Place]]]]
+"""A scope that has been filled, and its questions with the places that answer them."""
+
+
+def _holds(hit: FoundSpan, place: Place) -> bool:
+    return hit.origin.id == place[0] and hit.entry.start < place[2] and place[1] < hit.entry.stop
 
 
 def _cases(path: Path, scope: str, questions: Sequence[tuple[str, list[Place]]]) -> Iterator[Case]:
@@ -31,17 +41,14 @@ def _cases(path: Path, scope: str, questions: Sequence[tuple[str, list[Place]]])
     vectors = open_encoder(DEFAULT_ENCODER).encode([question for question, _ in questions])
     for (question, places), vector in zip(questions, vectors, strict=True):
         with store.search([scope], None) as search:
-            query = Query.make(question, vector, search)
+            query = Query.make(question, vector, search, datetime.now(UTC))
             hits = ranking.candidates(search, query, 10)
-        holds = [
-            [h.origin.id == id and h.entry.start < b and a < h.entry.stop for h in hits]
-            for id, a, b in places
-        ]
+        holds = [[_holds(hit, place) for hit in hits] for place in places]
         yield query, hits, np.array(holds, dtype=bool).reshape(len(places), len(hits))
     store.close()
 
 
-def _chats(path: Path, limit: int | None) -> Iterator[Case]:
+def _chats(path: Path, limit: int | None) -> Iterator[Scope]:
     for number, conversation in enumerate(corpus.conversations()[:limit]):
         places: list[Place] = []
         with Memory(path, scope=f"chat {number}") as memory:
@@ -53,10 +60,10 @@ def _chats(path: Path, limit: int | None) -> Iterator[Case]:
         questions = [
             (question, [places[turn] for turn in turns]) for question, turns in conversation.questions
         ]
-        yield from _cases(path, f"chat {number}", questions)
+        yield f"chat {number}", questions
 
 
-def _documents(path: Path, samples: Sequence[corpus.Sample], size: int) -> Iterator[Case]:
+def _documents(path: Path, samples: Sequence[corpus.Sample], size: int) -> Iterator[Scope]:
     """In scopes of `size` documents."""
     for start in range(0, len(samples), size):
         scope, questions = f"{samples[start].name} {size}", list[tuple[str, list[Place]]]()
@@ -70,10 +77,10 @@ def _documents(path: Path, samples: Sequence[corpus.Sample], size: int) -> Itera
                 questions += [(question, []) for question in sample.unanswered]
             # And questions on a document that the scope lacks.
             questions += [(question, []) for question, _, _ in samples[start - 1].answered]
-        yield from _cases(path, scope, questions)
+        yield scope, questions
 
 
-def _facts(path: Path, run: Run) -> Iterator[Case]:
+def _facts(path: Path, run: Run) -> Iterator[Scope]:
     """Many facts that only their names tell apart, as a table or a register has."""
     rng = random.Random(run.seed)
     names = relations.read_names(json.loads(run.dataset("redocred/test_revised.json").read_text("utf-8")))
@@ -85,7 +92,7 @@ def _facts(path: Path, run: Run) -> Iterator[Case]:
         (relations.fill(relation.forward, a, "", rng), [(id, 0, 999)])
         for (a, relation), id in zip(facts, ids, strict=True)
     ]
-    yield from _cases(path, "facts", questions[::4])
+    yield "facts", questions[::4]
 
 
 def _fit_ranking(cases: Sequence[Case]) -> np.ndarray:
@@ -113,52 +120,59 @@ def _fit_ranking(cases: Sequence[Case]) -> np.ndarray:
     return weights.detach().numpy()
 
 
-def _ranked(case: Case, weights: np.ndarray) -> tuple[list[Ranked], np.ndarray]:
-    query, hits, holds = case
-    scores = ranking.features(hits, query) @ weights
-    order = np.argsort(-scores)
-    return [Ranked(hits[row], scores[row]) for row in order], holds[:, order]
+def _judged(path: Path, scopes: Iterable[Scope]) -> Iterator[tuple[bool, np.ndarray, np.ndarray]]:
+    """For each question: whether it has an answer, its best candidates' features, and which of them answer."""
+    store = open_store(path)
+    for scope, questions in scopes:
+        for question, places in questions:
+            vector = open_encoder(DEFAULT_ENCODER).encode([question])[0]
+            with store.search([scope], None) as search:
+                query = Query.make(question, vector, search, datetime.now(UTC))
+                listed = shortlist(search, query, ranked := ranking.rank(search, query, 10))
+            judge, hits = support.Support(query, ranked, listed, False), listed.learned[:CANDIDATES]
+            right = [any(_holds(hit, place) for place in places) for hit in hits]
+            yield bool(places), np.array([judge.features(hit) for hit in hits]), np.array(right)
+    store.close()
 
 
-def _found(case: Case, weights: np.ndarray) -> float:
-    ranked, holds = _ranked(case, weights)
-    turns = [(one.hit.origin.key, one.hit.entry.turn) for one in ranked]
-    first = list(dict.fromkeys(turns))[:10]
-    return float(holds[:, [turn in first for turn in turns]].any(1).mean())
+def build_ranking(run: Run) -> list[Row]:
+    with scratch_store() as path:
+        scopes = [
+            *_chats(path, run.size(1, None)),
+            *_documents(path, corpus.samples(False)[-run.size(2, 400) :: 4], 20),
+            *_facts(path, run),
+        ]
+        cases = [case for scope, asked in scopes for case in _cases(path, scope, asked[: run.size(5, None)])]
+    _save(run, "ranking", ranking.FEATURES, _fit_ranking(cases))
+    return []
 
 
-def build(run: Run) -> list[Row]:
-    held_out = corpus.samples(True)[: run.size(2, None)]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "fit.heed"
-        chats = list(_chats(path, run.size(1, None)))[: run.size(5, None)]
-        documents = list(_documents(path, corpus.samples(False)[-run.size(2, 400) :: 4], 20))
-        weights = _fit_ranking(chats + documents + list(_facts(path, run)))
-        cases = list(_documents(path, held_out, 3))
-    inputs, labels = [], []
-    for case in cases:
-        ranked, holds = _ranked(case, weights)
-        inputs.append(
-            support.Support(case[0], ranked, False).features([[one.hit] for one in ranked[:3]])[:, :-1]
+def build_support(run: Run) -> list[Row]:
+    with scratch_store() as path:
+        judged = list(
+            _judged(path, list(_documents(path, corpus.samples(True, SERIES)[:: run.size(90, 3)], 3)))
         )
-        labels.append(holds[:, :3].sum(0) > 0)
-    joined = tuning.logistic(np.vstack(inputs), np.concatenate(labels), 1.5)
-    fitted = {
-        "ranking": dict(zip(ranking.FEATURES, weights.round(3).tolist(), strict=True)),
-        "support": dict(zip(support.FEATURES, joined.round(3).tolist(), strict=True)),
-    }
-    run.out.mkdir(parents=True, exist_ok=True)
-    (run.out / "recall.json").write_text(json.dumps(fitted, indent=1) + "\n", "utf-8")
-    odds = [one @ joined[:-1] + joined[-1] for one in inputs]
+    inputs, labels = np.vstack([one[1] for one in judged]), np.concatenate([one[2] for one in judged])
+    _save(run, "support", support.FEATURES, weights := tuning.logistic(inputs[:, :-1], labels, 1.5))
     outcomes = [
-        (len(case[2]), o.max() >= 0, right[o.argmax()])
-        for case, o, right in zip(cases, odds, labels, strict=True)
+        (has, (own @ weights).max() >= 0, right[(own @ weights).argmax()]) for has, own, right in judged
     ]
     figures = {
-        "chat turns in the first ten (as fitted)": mean(_found(case, weights) for case in chats),
         "questions answered from the right span": share(
             said and right for has, said, right in outcomes if has
         ),
         "near misses left unanswered": share(not said for has, said, _ in outcomes if not has),
     }
-    return [{"model": "recall", "measure": name, "value": value} for name, value in figures.items()]
+    return [{"model": "support", "measure": name, "value": value} for name, value in figures.items()]
+
+
+def _save(run: Run, part: str, features: Sequence[str], weights: np.ndarray) -> None:
+    """Beside the other part, as it was last written or else as it is shipped."""
+    run.out.mkdir(parents=True, exist_ok=True)
+    fitted = (
+        json.loads(file.read_text("utf-8"))
+        if (file := run.out / "recall.json").exists()
+        else ranking.fitted()
+    )
+    fitted = fitted | {part: dict(zip(features, weights.round(3).tolist(), strict=True))}
+    file.write_text(json.dumps(fitted, indent=1) + "\n", "utf-8")

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from heedful.lab.gate.corpus import FOLDER
-from heedful.recall.judge import exhibit
-
-Pair = tuple[str, str, bool]
-"""A question, an exhibit, and whether it answers."""
+from heedful.lab.recall.examples import Example
+from heedful.recall.statements import Statement
 
 
 class Relation(NamedTuple):
@@ -59,7 +57,7 @@ def world(
     }
 
 
-def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pair]:
+def examples(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Example]:
     while True:
         relation = rng.choice(RELATIONS[:8] if rng.random() < 0.25 else RELATIONS)
         first, second = relation.kinds.split()
@@ -73,13 +71,13 @@ def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pa
         stated = fill(relation.statements, a, b, rng) + "."
         backward = rng.random() < 0.45
         asking = relation.backward if backward else relation.forward
-        yield fill(asking, a, b, rng), exhibit(stated), True
+        yield Example(fill(asking, a, b, rng), Statement(stated), True, a if backward else b)
         if rng.random() < 0.5:
-            yield fill(asking, other_a, other_b, rng), exhibit(stated), False
+            yield Example(fill(asking, other_a, other_b, rng), Statement(stated), False)
         elif (unrelated := rng.choice(RELATIONS)).kinds[:3] == first and not (
             unrelated is relation or {unrelated.noun, relation.noun} <= _FAMILY
         ):
-            yield fill(unrelated.forward, a, b, rng), exhibit(stated), False
+            yield Example(fill(unrelated.forward, a, b, rng), Statement(stated), False)
         onward = [one for one in RELATIONS if one.kinds.split()[0] == second and one is not relation]
         if onward and rng.random() < 0.3:
             further = rng.choice(onward)
@@ -87,8 +85,10 @@ def pairs(names: Mapping[str, Sequence[str]], rng: random.Random) -> Iterator[Pa
             then = fill(further.statements, b, c, rng) + "."
             via = rng.choice([f"the {relation.noun} of {a}", f"{a}'s {relation.noun}"])
             question = fill(further.forward, via, c, rng)
-            yield question, exhibit(f"{stated} {then}"), True
+            yield Example(question, Statement(f"{stated} {then}"), True)
             aside = fill(
                 rng.choice([one for one in onward if one is not further] or [relation]).statements, b, c, rng
             )
-            yield question, exhibit(rng.choice([stated, stated, then, f"{stated} {aside}."])), False
+            yield Example(
+                question, Statement(rng.choice([stated, stated, then, f"{stated} {aside}."])), False
+            )

@@ -1,0 +1,1 @@
+"""Trains the judge, and fits the weights of recall."""

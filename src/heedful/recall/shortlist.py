@@ -1,0 +1,65 @@
+"""Picks the few spans that the judge may read, and fetches what surrounds them while the store is open."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from heedful.recall import timing
+from heedful.recall.passages import Surroundings, only_asks
+from heedful.recall.query import Query
+from heedful.recall.ranking import Ranked
+from heedful.recall.timing import Timing
+from heedful.store.entries import FoundSpan
+from heedful.store.search import Search
+from heedful.text.dates import Period
+
+SIZE, ALIKE = 12, 4
+"""The best ranked, and the spans most like the first three, which may say in other words that those have changed."""
+REFUSED_AMONG = 20
+
+
+class Shortlist(NamedTuple):
+    learned: list[FoundSpan]
+    """Best first."""
+    refused: list[FoundSpan]
+    around: dict[int, Surroundings]
+    """By a span's key, as are the next two."""
+    behind: dict[int, float]
+    """How far it ranks below the best."""
+    timings: dict[int, Timing]
+    period: Period | None
+    """The time that the question asks about."""
+
+
+def shortlist(search: Search, query: Query, ranked: Sequence[Ranked]) -> Shortlist:
+    hits = [one.hit for one in ranked]
+    period = query.time and timing.asked_about(query.time, hits, query.now.date())
+    timings = {hit.key: timing.timing(hit, period) for hit in hits} if period else {}
+    ranked = [one for one in ranked if timings.get(one.hit.key) is not Timing.LATER]
+    behind = _behind(ranked)
+    hits = sorted((one.hit for one in ranked), key=lambda hit: behind[hit.key])
+    learned = [hit for hit in hits if hit.entry.refusal is None and not only_asks(hit)]
+    alike = sorted(
+        learned[SIZE:], key=lambda hit: -max(float(hit.vector @ one.vector) for one in learned[:3])
+    )
+    around = {hit.key: Surroundings(search, hit) for hit in learned[:SIZE] + alike[:ALIKE]}
+    around = {key: one for key, one in around.items() if one.shown}
+    refused = [hit for hit in hits[:REFUSED_AMONG] if hit.entry.refusal is not None]
+    return Shortlist([one.hit for one in around.values()], refused, around, behind, timings, period)
+
+
+def _behind(ranked: Sequence[Ranked]) -> dict[int, float]:
+    """How far each span ranks below the best. What was said before a date may hold on it, so that is no handicap."""
+    best = max((one.score for one in ranked), default=0)
+    undated = max((one.score - one.for_date for one in ranked), default=0)
+    places = {
+        (one.hit.origin.key, one.hit.entry.place): (
+            one.hit,
+            min(best - one.score, undated - one.score + one.for_date),
+        )
+        for one in ranked
+    }
+    found = {}
+    for (document, place), (hit, own) in places.items():
+        asked, theirs = places.get((document, place - 1), (hit, own))
+        found[hit.key] = min(own, theirs) if only_asks(asked) and asked.entry.refusal is None else own
+    return found

@@ -1,0 +1,29 @@
+"""Tells a phrase that names how a document is written from one that names what it is about."""
+
+import functools
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from heedful.models.catalog import WEIGHTS
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
+
+
+class Aspect(IntEnum):
+    TOPIC = 0
+    TONE = 1
+    TONE_AND_FORMAT = 2
+    CONTENT = 3
+    """All that the document says, as in "the tone, not the facts"."""
+
+
+@functools.cache
+def _head() -> dict[str, np.ndarray]:
+    return load_file(WEIGHTS / "aspect.safetensors")
+
+
+def aspects(phrases: Sequence[str]) -> list[Aspect]:
+    vectors = open_encoder(DEFAULT_ENCODER).encode(list(phrases)) if phrases else []
+    return [Aspect(int((_head()["head.weight"] @ one + _head()["head.bias"]).argmax())) for one in vectors]
