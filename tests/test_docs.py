@@ -15,7 +15,7 @@ PAGES += ROOT.glob("CHANGELOG.md")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/online.md", "docs/neural.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/recall.md", "docs/online.md", "docs/neural.md"])
 def test_an_example_prints_what_its_comments_say(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), re.S))
