@@ -29,7 +29,9 @@ NEED_DATA = {
     "readers",
     "recall-train",
     "reversal",
-    "speed",
+    "speed-recall",
+    "speed-scale",
+    "speed-write",
     "tennis",
     "xquad",
 }
@@ -42,7 +44,7 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
         flags = ["--data", request.getfixturevalue("invented_data")]
         if name not in ("neural-cost", "neural-shipped"):
             flags += ["--set", f"backbone={request.getfixturevalue('tiny_backbone')}"]
-    if name == "speed" and not importlib.util.find_spec("mem0"):
+    if name in ("speed-recall", "speed-write") and not importlib.util.find_spec("mem0"):
         pytest.skip("Needs the bench extra.")
     code, out, err = command("lab", "run", name, "--preset", "smoke", "--out", tmp_path, *flags)
     assert code == 0, err
@@ -65,6 +67,14 @@ def test_a_figure_in_a_page_is_one_cell_of_a_result(tmp_path):
     assert report.refresh(page.format("", "9"), tmp_path) == page.format("0.88", "0.50")
     with pytest.raises(HeedfulError, match="2 figures"):
         report.refresh("<!-- figure: quiz; theirs; right --><!-- end -->", tmp_path)
+
+
+def test_tables_wait_for_their_run_but_never_outlive_it(tmp_path):
+    waiting = f"<!-- results: trust -->\n{report.NOT_MEASURED}<!-- end -->"
+    assert report.refresh(waiting, tmp_path) == waiting
+    assert "heedful lab run trust" in (filled := report.refresh(waiting, ROOT / "results"))
+    with pytest.raises(HeedfulError, match="there is no"):
+        report.refresh(filled, tmp_path)
 
 
 def test_the_report_passes_over_json_that_is_no_result_and_names_a_damaged_file(tmp_path):

@@ -10,8 +10,9 @@ from typing import Any
 from heedful.errors import InputError
 from heedful.lab.runs import Row
 
-_BLOCK = re.compile(r"(<!-- results: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- results: ([\w-]+) -->\n)(.*?)(<!-- end -->)", re.DOTALL)
 _FIGURE = re.compile(r"(<!-- figure: (.+?) -->).*?(<!-- end -->)")
+NOT_MEASURED = "Not measured yet.\n"
 
 
 def cell(value: Any) -> str:
@@ -57,6 +58,7 @@ def refresh(page: str, results: Path) -> str:
     """Fill in a page from the files NAME.json. Each of these two marks runs up to `<!-- end -->`.
 
     `<!-- results: NAME -->` gets all the tables, and `<!-- figure: NAME; LABEL; ...; COLUMN -->` one cell.
+    Tables that say only `NOT_MEASURED` stay so until their file exists.
     """
 
     def read(name: str) -> dict[str, Any]:
@@ -69,7 +71,12 @@ def refresh(page: str, results: Path) -> str:
         name, *path = mark[2].split("; ")
         return mark[1] + figure(read(name), path[:-1], "".join(path[-1:])) + mark[3]
 
-    return _FIGURE.sub(one_figure, _BLOCK.sub(lambda mark: mark[1] + markdown(read(mark[2])) + mark[3], page))
+    def tables(mark: re.Match[str]) -> str:
+        if mark[3] == NOT_MEASURED and not (results / f"{mark[2]}.json").exists():
+            return mark[0]
+        return mark[1] + markdown(read(mark[2])) + mark[4]
+
+    return _FIGURE.sub(one_figure, _BLOCK.sub(tables, page))
 
 
 def _recorded(folder: Path) -> dict[Path, dict[str, Any]]:

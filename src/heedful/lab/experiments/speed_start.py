@@ -3,7 +3,6 @@
 import statistics
 import subprocess
 import sys
-import time
 from importlib import metadata
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import heedful
 from heedful.errors import installed
 from heedful.lab.runs import Run, Tables
 from heedful.lab.scratch import scratch_store
+from heedful.lab.timing import seconds
 from heedful.models import hub
 from heedful.models.encoder import DEFAULT_ENCODER
 
@@ -39,10 +39,8 @@ def _megabytes() -> dict[str, float]:
     return {name: sum(file.stat().st_size for file in own) / 1e6 for name, own in files.items()}
 
 
-def _seconds(*arguments: str) -> float:
-    started = time.perf_counter()
+def _python(*arguments: str) -> None:
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-    return time.perf_counter() - started
 
 
 def run(run: Run) -> Tables:
@@ -53,7 +51,7 @@ def run(run: Run) -> Tables:
             memory.ask(QUESTION)  # So that the models are on disk.
         ask = ("-m", "heedful", "ask", QUESTION, "--store", str(path))
         encode = ("-c", ENCODE, str(hub.folder(DEFAULT_ENCODER)), QUESTION)
-        times = [(_seconds(*ask), _seconds(*encode)) for _ in range(run.size(1, 5))]
+        times = [(seconds(_python, *ask), seconds(_python, *encode)) for _ in range(run.size(1, 5))]
     ours, theirs = map(statistics.median, zip(*times, strict=True))
     sizes = _megabytes()
     largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:5]
