@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import postgres, tiny
+from support import postgres
 from support.endpoint import FakeEndpoint
 
 from heedful import Memory
@@ -87,11 +87,15 @@ def serve():
 
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
+    from support import tiny  # It imports torch, which most tests have no need of.
+
     return tiny.backbone(tmp_path_factory.mktemp("llama"), "llama")
 
 
 @pytest.fixture(scope="session")
 def invented_data(tmp_path_factory):
+    from support import tiny
+
     return tiny.data(tmp_path_factory.mktemp("data"))
 
 
