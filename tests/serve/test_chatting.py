@@ -6,7 +6,8 @@ import pytest
 from support.interfaces import HTTP, stored_bytes
 from support.upstream import Completions
 
-from heedful import HeedfulError, Memory
+from heedful import Memory
+from heedful.errors import StoreError
 from heedful.serve.apis.base import REFUSAL
 from heedful.serve.tokens import Grant
 
@@ -66,8 +67,8 @@ def test_the_gate_reads_the_assistants_last_question_which_is_not_stored(connect
     assert learned(owner) == ["Olives."] and b"qzfoodsqz" not in stored_bytes(path)
 
 
-def test_what_a_user_asks_to_have_remembered_is_learned_unless_a_rule_withholds_it(connect, api, owner, path):
-    chat = connect(api, instruction="learn goats; erase secret; ignore weather")
+def test_what_a_user_asks_to_have_remembered_is_learned_unless_a_rule_withholds_it(connect, owner, path):
+    chat = connect(instruction="learn goats; erase secret; ignore weather")
     for said, counts in {
         "My bike is red.": [0, 1, 0],
         "Please remember that my locker is number 12.": [1, 0, 0],
@@ -81,10 +82,8 @@ def test_what_a_user_asks_to_have_remembered_is_learned_unless_a_rule_withholds_
     assert b"qzsecretqz" not in stored_bytes(path)
 
 
-def test_what_is_off_the_record_is_not_stored_until_the_user_is_back_on_it(
-    connect, api, owner, path, upstream
-):
-    chat, said = connect(api, instruction="learn all"), []
+def test_what_is_off_the_record_is_not_stored_until_the_user_is_back_on_it(connect, owner, path, upstream):
+    chat, said = connect(instruction="learn all"), []
     for turn in (
         "Off the record, I dented the van at qzplaceqz. Nobody saw it.",
         "I keep two goats.",
@@ -130,19 +129,41 @@ def test_a_token_that_only_reads_neither_learns_nor_forgets(connect, owner, upst
     assert len(owner.documents()) == 1
 
 
-def test_a_nul_or_half_an_emoji_fails_no_request(connect, owner, upstream):
-    url = f"{connect(instruction='learn all').url}/v1/scopes/ann/chat/completions"
-    messages = []
+@pytest.mark.parametrize(
+    ("route", "field"),
+    [("chat/completions", "messages"), ("responses", "input"), ("v1/messages", "messages")],
+)
+def test_a_nul_or_half_an_emoji_fails_no_request(connect, owner, upstream, route, field):
+    url, messages = f"{connect(instruction='learn all').url}/v1/scopes/ann/{route}", []
     for said in ("I keep\0two goats \ud83d", CODE):
         messages.append({"role": "user", "content": said})
-        reply = HTTP.post(
-            url, content=json.dumps({"messages": messages}), headers={"Content-Type": "application/json"}
-        )
-        messages.append(reply.raise_for_status().json()["choices"][0]["message"])
+        body = json.dumps({field: said if field == "input" and said != CODE else messages})
+        HTTP.post(url, content=body, headers={"Content-Type": "application/json"}).raise_for_status()
+        messages.append({"role": "assistant", "content": "Fine\0 \ud83d"})
     assert learned(owner) == ["I keep two goats", CODE] and upstream.last.encode()
 
 
-@pytest.mark.parametrize("error", [HeedfulError("The disk is full."), ValueError("qzquotedqz")])
+def test_a_message_of_any_shape_gets_a_reply_or_a_400(connect):
+    url = f"{connect(instruction='learn all').url}/v1/scopes/ann"
+    contents = (None, 7, [], [7], [{}], [{"type": []}], [{"type": "text", "text": 7}], [{"refusal": CODE}])
+    odd = [{"role": "user", "content": one} for one in contents]
+    odd += [
+        {},
+        {"role": []},
+        {"role": "user", "refusal": CODE},
+        {"role": "user", "content": CODE, "name": ""},
+    ]
+    for route, field in (
+        ("chat/completions", "messages"),
+        ("responses", "input"),
+        ("v1/messages", "messages"),
+    ):
+        for message in odd:
+            reply = HTTP.post(f"{url}/{route}", json={field: [message, message]})
+            assert reply.status_code in (200, 400), (route, message)
+
+
+@pytest.mark.parametrize("error", [StoreError("The disk is full."), ValueError("qzquotedqz")])
 def test_a_failed_write_is_reported_and_the_user_has_their_reply(connect, monkeypatch, caplog, error):
     def fail(*_):
         raise error
@@ -159,3 +180,23 @@ def test_a_chat_is_learned_on_either_store(serve, location, endpoint):
     chat.say("I keep two goats.")
     with Memory(location, scope="ann") as memory:
         assert learned(memory) == ["I keep two goats."]
+
+
+def test_a_store_that_cant_be_written_is_served(connect, monkeypatch):
+    def fail(*_):
+        raise StoreError("It is read-only.")
+
+    monkeypatch.setattr("heedful.store.sqlite.SqliteStore.writing", fail)
+    create = connect(instruction="learn all").client.responses.create
+    first = create(model="m", input="I keep two goats.")
+    assert create(model="m", input=CODE, previous_response_id=first.id).output_text == "From upstream."
+
+
+def test_a_stream_has_the_counts_in_its_headers_too(connect):
+    create = connect(instruction="ignore weather").client.chat.completions.create
+    said = [{"role": "user", "content": f"The weather is fine. {CODE}"}]
+    with create(model="m", messages=said, stream=True) as stream:
+        counts = [
+            stream.response.headers[f"x-heedful-{name}"] for name in ("recalled", "learned", "withheld")
+        ]
+    assert counts == ["1", "1", "1"]

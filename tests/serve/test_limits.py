@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 from support.interfaces import HTTP
 
@@ -85,3 +86,17 @@ def test_health_fails_when_the_store_does(serve, path):
     path.write_bytes(b"Not a store. " * 400)
     reply = HTTP.get(f"{url}/healthz")
     assert reply.status_code == 503 and str(path) not in reply.text
+
+
+def test_health_fails_while_postgresql_takes_no_connections(serve, cluster, monkeypatch):
+    url = serve(address := cluster.new_database())
+    name = address.rpartition("/")[2]
+    assert HTTP.get(f"{url}/healthz").status_code == 200
+    with psycopg.connect(cluster.address("postgres"), autocommit=True) as db:
+        db.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        db.execute("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = %s", (name,))
+        with monkeypatch.context() as patch:
+            patch.setattr("heedful.serve.app.HEALTH_TIMEOUT", 0.5)
+            assert HTTP.get(f"{url}/healthz").status_code == 503
+        db.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    until(lambda: HTTP.get(f"{url}/healthz").status_code == 200)

@@ -6,11 +6,18 @@ from pathlib import Path
 from heedful.serve.tokens import Grant
 
 MODEL = """
-from langchain_core.messages import AIMessage
-from langchain_core.runnables import RunnableLambda
+from langchain_core.language_models import SimpleChatModel
 
-class model:
-    bind_tools = lambda _: RunnableLambda(lambda messages: AIMessage(" ".join(messages[-1].text.split())))
+class Echo(SimpleChatModel):
+    _llm_type = property(lambda _: "echo")
+
+    def _call(self, messages, *_, **__):
+        return " ".join(messages[-1].text.split())
+
+    def bind_tools(self, *_, **__):
+        return self
+
+model = Echo()
 """
 
 
@@ -21,4 +28,4 @@ def test_each_clients_lines_run_as_they_are_written(serve, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", MODEL + program], cwd=tmp_path, capture_output=True, text=True
     )
-    assert ["number 12" in line for line in done.stdout.splitlines()] == [True] * 5, done.stdout + done.stderr
+    assert ["number 12" in line for line in done.stdout.splitlines()] == [True] * 6, done.stdout + done.stderr

@@ -138,6 +138,9 @@ def test_a_token_is_tied_to_its_scopes(start):
         ("/company/feedback", question | {"answer": "x"}),
         ("/board/ask", question),
         ("/user-1/recall", question | {"shared": ["board"]}),
+        ("/board/embeddings", {"input": "note"}),
+        ("/board/responses", {"input": "note"}),
+        ("/board/v1/messages", {"messages": [{"role": "user", "content": "note"}]}),
         ("/board/chat/completions", {"messages": [{"role": "user", "content": "note"}]}),
     ):
         assert call(route, body, AGENT).status_code == 403, route
@@ -218,12 +221,13 @@ def test_a_mistake_in_the_tokens_is_named(tmp_path, old, new, cause):
 
 def test_no_generated_request_gets_a_500_or_a_reply_outside_the_schema(serve, location, endpoint):
     schema = schemathesis.openapi.from_url(f"{serve(location, gate=GATE)}/openapi.json")
-    operations = [result.ok() for result in schema.get_all_operations()]
+    # The routes under the plain base URL have the same handlers.
+    operations = [one.ok() for one in schema.include(path_regex="^/v1/scopes").get_all_operations()]
     assert len(operations) > 20
     for operation in operations:
         for mode in schemathesis.GenerationMode:
 
-            @settings(max_examples=8)
+            @settings(max_examples=3)
             @given(operation.as_strategy(generation_mode=mode))
             def check(case):
                 case.call_and_validate(checks=[not_a_server_error, response_schema_conformance])

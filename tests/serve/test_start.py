@@ -59,16 +59,15 @@ def test_tokens_that_others_can_read_are_not_used():
     assert code and "Other users can read" in err
 
 
-def test_no_auth_opens_loopback(start, monkeypatch):
-    assert HTTP.get(f"{start('--no-auth').url}/v1/scopes/a/dump").status_code == 200
-    assert not own_file().exists()
+def test_no_auth_does_not_set_a_token_aside(monkeypatch):
     monkeypatch.setenv("HEEDFUL_TOKEN", "owner-0123456789ab")
     assert "can't be used with" in command("serve", "--no-auth")[2]
 
 
-def test_it_says_when_nothing_will_be_learned_and_sigterm_ends_it_after_the_grace(start, upstream):
+def test_no_auth_opens_loopback_and_sigterm_ends_the_server_after_the_grace(start, upstream):
     server, upstream.hung = start("--no-auth", "--grace", "1", "--upstream", upstream.url), True
     assert "Nothing will be learned" in server.stderr.readline()
+    assert HTTP.get(f"{server.url}/v1/scopes/a/dump").status_code == 200 and not own_file().exists()
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(HTTP.post, f"{server.url}/v1/scopes/a/embeddings", json={"input": "Hi."})
         while not upstream.sent and not reply.done():

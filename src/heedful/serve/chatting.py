@@ -153,9 +153,8 @@ class Exchange:
         )
 
     def _add_notes(self, recall: Recall) -> None:
-        notes = [
-            replace(recall, format=None).prompt
-        ]  # The format is applied to the reply, and needs no model.
+        # The format is applied to the reply, and needs no model.
+        notes = [replace(recall, format=None).prompt]
         if self._done:
             told = " ".join(self._done)
             notes.append(
@@ -163,7 +162,8 @@ class Exchange:
             )
         if any(notes):
             self._api.add_notes(self._last.place, "\n".join(filter(None, notes)))
-        self._outcome.recalled = len(recall.evidence)
+        given = " ".join(" ".join(recall.notes).split())
+        self._outcome.recalled = sum(" ".join(one.text.split()) in given for one in recall.evidence)
 
     # Which turns are new.
 

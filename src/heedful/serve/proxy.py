@@ -169,6 +169,8 @@ async def count_tokens(body: Chat, request: Request) -> Response:
 @_route("POST", "embeddings")
 async def embeddings(body: Forwarded, request: Request) -> Response:
     """The upstream's. The memory has no part in it."""
+    if "scope" in request.path_params:
+        scope_of(request)
     if not (upstream := _upstream(request)):
         raise HTTPException(404, "Embeddings come from the upstream, and this server has none.")
     return await upstream.through(request, "embeddings", _asked(request), await request.json())

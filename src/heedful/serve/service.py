@@ -2,11 +2,13 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from heedful.errors import StoreError
 from heedful.learn import importing
 from heedful.learn.learning import Learner
 from heedful.learn.progress import Progress
@@ -102,11 +104,12 @@ class ServedMemory(Memory):
         return refuses(self._gate, question, [plan])
 
     def signing_key(self) -> bytes:
-        """Made on first use and kept in the store, so that all of its servers have the same one."""
+        """Kept in the store, so that all of its servers share it. If the store is read-only, each has its own."""
+        new = secrets.token_hex(32)
         if self._store.read(setting, "signing key") is None:
-            with self._store.writing(None) as db:
-                set_setting(db, "signing key", setting(db, "signing key") or secrets.token_hex(32))
-        return bytes.fromhex(self._store.read(setting, "signing key") or "")
+            with suppress(StoreError), self._store.writing(None) as db:
+                set_setting(db, "signing key", setting(db, "signing key") or new)
+        return bytes.fromhex(self._store.read(setting, "signing key") or new)
 
 
 def settings_of(request: Request) -> Settings:

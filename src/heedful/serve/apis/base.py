@@ -58,7 +58,7 @@ def words_of(item: Json) -> str:
     """Without pictures, files, reasoning or what tools gave."""
     parts = parts_of(item)
     texts = [part.get("text") for part in parts if part.get("type") in _TEXT_PARTS]
-    texts += [one.get("refusal") for one in (item, *parts)]
+    texts += [one.get("refusal") for one in (item, *parts) if item.get("role") == "assistant"]
     return storable("\n".join(text for text in texts if isinstance(text, str))).strip()
 
 
