@@ -1,17 +1,16 @@
 """Puts the HTTP server together, and runs it."""
 
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import anyio
 import uvicorn
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import BaseModel
@@ -21,7 +20,7 @@ from starlette.types import Receive, Scope, Send
 
 from heedful.errors import ChangedError, HeedfulError, InputError, ModelError, NotFoundError, RightsError
 from heedful.memory import Memory
-from heedful.serve import agent, mcp, proxy, rest
+from heedful.serve import agent, mcp, page, proxy, rest
 from heedful.serve.apis.chains import Chains
 from heedful.serve.chatting import Shared
 from heedful.serve.failures import failure
@@ -31,8 +30,6 @@ from heedful.serve.service import Settings, authorize, open_memory
 from heedful.serve.upstream import Upstream
 
 HEALTH_TIMEOUT = 5
-
-_PAGE = Path(__file__).parent / "page"
 
 
 class Error(BaseModel):
@@ -124,11 +121,7 @@ def make_app(settings: Settings) -> FastAPI:
             return {"status": "ok"}
         raise HTTPException(503, "The store can't be read.")
 
-    def page(name: str) -> Callable[[], Response]:
-        return lambda: FileResponse(_PAGE / name)
-
-    for route, name in {"/": "index.html", "/page.js": "page.js", "/page.css": "page.css"}.items():
-        app.get(route, include_in_schema=False)(page(name))
+    page.add_to(app)
     return app
 
 

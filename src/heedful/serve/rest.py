@@ -158,8 +158,7 @@ def policy(scope: str, request: Request, everywhere: bool = False) -> bodies.Pol
 @router.put(SCOPE + "policy", response_model=list[Receipt])
 def set_policy(scope: str, body: bodies.SetPolicy, request: Request) -> Response:
     """Set it, or lift it with null. Returns the receipts that changed."""
-    grant = grant_of(request)
-    if body.everywhere and ("*" not in grant.scopes or grant.read_only):
+    if body.everywhere and not grant_of(request).everywhere:
         raise HTTPException(403, "The store's policy needs a token that may write to every scope.")
     with authorize(request, scope, write=True, owner=True) as memory:
         return _json(memory.set_policy(**body.model_dump()))

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from heedful.errors import StoreError
+from heedful.errors import ChangedError, StoreError
 from heedful.learn import importing
+from heedful.learn.drafts import Drafter
 from heedful.learn.learning import Learner
 from heedful.learn.progress import Progress
 from heedful.learn.writing import Writer
@@ -53,6 +54,17 @@ class ServedMemory(Memory):
     @property
     def writer(self) -> Writer:
         return self._writer
+
+    def forget_version(self, id: str, version: str) -> None:
+        """Forget a document, unless it has changed since the receipt with this version."""
+
+        def attempt(drafter: Drafter) -> None:
+            if (episode := self._owner().stored(id)).receipt().version != version:
+                raise ChangedError("The document has changed since it was shown, so it was not forgotten.")
+            self._writer.commit(drafter, [], removals={id: episode.version})
+
+        self._writer.retry(attempt)
+        self._reader.forget(self._scope, [id])
 
     def format(self) -> str | None:
         return self._store.format(self._scope)

@@ -33,6 +33,11 @@ class Grant:
         """Where both lists name a scope, the narrower pattern decides."""
         return _fit(self.scopes, scope) > _fit(self.read_only, scope)
 
+    @property
+    def everywhere(self) -> bool:
+        """Whether it owns every scope, as a change to the store's policy requires."""
+        return self.owner and "*" in self.scopes and not self.read_only
+
 
 EVERYTHING = Grant(owner=True, scopes=("*",))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -16,7 +16,7 @@ from heedful.store import filters, rows
 from heedful.store.entries import Before
 from heedful.store.episode import Episode, fits
 from heedful.store.filters import Where
-from heedful.store.tables import Connection, read_time, time_text
+from heedful.store.tables import Connection, read_time, slots, time_text
 
 FIELDS = (*rows.PLAIN, *rows.NESTED, *rows.FLAGS, "at", "learned_at")
 COUNTS = ("learned", "ignored", "refused", "erased", "doubtful")
@@ -207,10 +207,14 @@ def listings(
     doubtful: bool = False,
     offset: int = 0,
     limit: int | None = None,
+    ids: Sequence[str] | None = None,
+    newest_first: bool = False,
 ) -> tuple[list[Listing], int]:
     """A page of documents in the order of their first writes, and how many there are on all pages."""
     condition, parameters = _matching(scope, where)
     condition += " AND doubtful > 0" * doubtful
+    if ids is not None:
+        condition, parameters = f"{condition} AND id IN ({slots(ids) or 'NULL'})", [*parameters, *ids]
     for word in (search or "").split()[:20]:
         like = "LIKE ? ESCAPE '!'"
         condition += (
@@ -224,7 +228,7 @@ def listings(
     )
     query = (
         f"SELECT id, instruction, source, at, learned_at, metadata, title, ({opening}), {', '.join(COUNTS)} "
-        f"FROM documents WHERE {condition} ORDER BY key LIMIT ? OFFSET ?"
+        f"FROM documents WHERE {condition} ORDER BY key {'DESC' * newest_first} LIMIT ? OFFSET ?"
     )
     found = [
         Listing(
