@@ -9,8 +9,8 @@ from safetensors.numpy import save_file
 
 from heedful import HeedfulError
 from heedful.lab import graphs
+from heedful.lab.backbone import Backbone
 from heedful.models import cache, filling, hub
-from heedful.models.backbone import Backbone
 from heedful.models.catalog import BASES, DEBERTA_BASE, GRAPHS, MINILM
 from heedful.models.runtime import Model
 

@@ -9,10 +9,10 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor, nn
 
+from heedful.lab.backbone import Backbone
 from heedful.lab.gate import corpus, tuning
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.stats import share
-from heedful.models.backbone import Backbone
 from heedful.models.catalog import MINILM
 from heedful.serve.intents import TOKENS, Intent, IntentReader, split
 

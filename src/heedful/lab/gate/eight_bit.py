@@ -6,7 +6,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from heedful.models.backbone import Backbone
+from heedful.lab.backbone import Backbone
 from heedful.models.catalog import Base
 
 BLOCK = 64

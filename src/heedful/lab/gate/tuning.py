@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from heedful.models.backbone import Backbone
+from heedful.lab.backbone import Backbone
 
 T = TypeVar("T")
 

@@ -1,36 +1,21 @@
-"""A pretrained text encoder from the hub, with Heedful's low-rank delta merged in, run in batches."""
+"""A base model in torch: what the deltas are trained on, and what the runtime's graphs are held to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from heedful.models import hub
-from heedful.models.catalog import WEIGHTS
-
-
-def shipped(name: str) -> dict[str, Tensor]:
-    """Trained weights from the package. Under a module's name, `.up` @ `.down` adds to its weight."""
-    return {key: value.float() for key, value in load_file(WEIGHTS / f"{name}.safetensors").items()}
-
-
-def part(weights: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
-    return {key.removeprefix(prefix): value for key, value in weights.items() if key.startswith(prefix)}
 
 
 class Backbone:
-    """Safe to share between threads: neither the model nor the tokenizer changes once loaded."""
+    """Frozen. Under a module's name in `delta`, `.up` @ `.down` adds to its weight."""
 
     def __init__(
-        self,
-        name: str,
-        delta: Mapping[str, Tensor] | None = None,
-        kind: str = "AutoModel",
-        reach: int | None = None,
+        self, name: str, delta: Mapping[str, Tensor] | None = None, reach: int | None = None
     ) -> None:
         hub.folder(name)  # A wrong name fails here, before the slow import.
         import transformers
@@ -41,7 +26,7 @@ class Backbone:
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a document is text.
         self._pad = loaded.pad_token_id or 0
-        self.model = hub.load(getattr(transformers, kind), name, dtype=torch.float32).eval()
+        self.model = hub.load(transformers.AutoModel, name, dtype=torch.float32).eval()
         self.model.requires_grad_(False)
         for key, down in (delta or {}).items():
             if key.endswith(".down"):
@@ -69,23 +54,6 @@ class Backbone:
         segments = {"token_type_ids": types} if getattr(self.model.config, "type_vocab_size", 0) > 1 else {}
         return self.model(input_ids=ids, attention_mask=mask, **segments), mask
 
-    def batches(
-        self, encodings: Sequence[Encoding], slack: int = 48
-    ) -> Iterator[tuple[list[int], Any, Tensor]]:
-        """Run inputs of like length together, with at most `slack` tokens of padding. Yields positions too."""
-        budget, slack = (1024, slack) if self.device == "cpu" else (16384, 4096)
-        rows: list[int] = []
-        used = 0
-        for row in sorted(range(len(encodings)), key=lambda row: len(encodings[row])):
-            length = len(encodings[row])
-            if rows and (length * (len(rows) + 1) > budget or length * len(rows) - used > slack):
-                yield rows, *self.forward([encodings[row] for row in rows])
-                rows, used = [], 0
-            rows.append(row)
-            used += length
-        if rows:
-            yield rows, *self.forward([encodings[row] for row in rows])
-
 
 def _shorten_reach(encoder: Any, reach: int) -> None:
     """DeBERTa projects all 512 relative positions in every layer, which is half the cost of a short text.
@@ -98,8 +66,3 @@ def _shorten_reach(encoder: Any, reach: int) -> None:
     )
     for layer in encoder.layer:
         layer.attention.self.pos_ebd_size = reach
-
-
-def mean_pool(states: Tensor, mask: Tensor) -> Tensor:
-    """(batch, tokens, width) -> (batch, width), of unit length."""
-    return torch.nn.functional.normalize((states * mask[..., None]).sum(1), dim=-1)
