@@ -44,6 +44,11 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
         flags = ["--data", request.getfixturevalue("invented_data")]
         if name not in ("neural-cost", "neural-shipped"):
             flags += ["--set", f"backbone={request.getfixturevalue('tiny_backbone')}"]
+    if name == "vector-index":
+        request.getfixturevalue("monkeypatch").setenv(
+            "DATABASE", request.getfixturevalue("cluster").new_database()
+        )
+        flags = ["--set", "postgres=DATABASE"]
     if name in ("speed-recall", "speed-write") and not importlib.util.find_spec("mem0"):
         pytest.skip("Needs the bench extra.")
     code, out, err = command("lab", "run", name, "--preset", "smoke", "--out", tmp_path, *flags)

@@ -93,7 +93,7 @@ def test_forgotten_rows_do_not_use_up_the_indexs_candidates(indexed):
     memory.forget(where={"apples": True})
     vector = open_encoder(DEFAULT_ENCODER).encode([FACTS[0]])[0]
     with memory._store.search(["default"], None) as search:
-        assert len(search._by_index("default", vector)) < 5
+        assert search.by_index("default", vector) is None
         assert search.nearest(vector, 5) == search.nearest(vector, 5, exact=True) != []
 
 

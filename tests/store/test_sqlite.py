@@ -7,6 +7,7 @@ import pytest
 from support.interfaces import stored_bytes
 
 from heedful import HeedfulError, Memory
+from heedful.lab.experiments import kills
 from heedful.models import hub
 from heedful.models.encoder import DEFAULT_ENCODER
 
@@ -113,3 +114,9 @@ def test_a_model_that_cant_be_had_is_named_and_binds_nothing(path, tmp_path):
             memory.learn("A note.")
     with Memory(path) as memory:
         assert memory.learn("A note.").spans
+
+
+def test_the_benchmark_of_kills_notices_a_lost_write_and_a_partial_one(memory):
+    memory.learn("A note.", id="0 0")
+    faults = kills._faults(memory, [("open", 0), ("learn", 0), ("append", 0)])
+    assert (faults["acknowledged"], faults["lost"], faults["partial"]) == (1, 1, 1)

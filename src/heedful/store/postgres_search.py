@@ -52,18 +52,19 @@ class PostgresSearch(Search):
         for scope, (entries, _) in self._totals.items():
             condition, parameters = self._filtered(scope, "key")
             indexed = entries >= INDEXED_FROM and n <= CANDIDATES // 4 and not (self._where or exact)
-            near = self._by_index(scope, vector) if indexed else []
-            # The index keeps forgotten rows until a vacuum, and they take the places of candidates.
-            if len(near) < CANDIDATES // 2:
+            near = self.by_index(scope, vector) if indexed else None
+            if near is None:
                 query = f"SELECT vector <#> ? AS distance, key FROM entries WHERE {condition} ORDER BY 1, 2 LIMIT ?"
                 near = self._db.execute(query, (HalfVector(vector), *parameters, n)).fetchall()
             best += near
         return [key for _, key in sorted(best)[:n]]
 
-    def _by_index(self, scope: str, vector: np.ndarray) -> list[tuple[float, int]]:
+    def by_index(self, scope: str, vector: np.ndarray) -> list[tuple[float, int]] | None:
+        """None if too few are live: the index keeps forgotten rows until a vacuum, and they count as candidates."""
         self._db.execute("SELECT set_config('hnsw.ef_search', ?, true)", (str(CANDIDATES),))
         query = f"SELECT vector::halfvec({len(vector)}) <#> ?, key FROM entries WHERE scope = ? ORDER BY 1 LIMIT ?"
-        return self._db.execute(query, (HalfVector(vector), scope, CANDIDATES // 2)).fetchall()
+        near = self._db.execute(query, (HalfVector(vector), scope, CANDIDATES // 2)).fetchall()
+        return near if len(near) == CANDIDATES // 2 else None
 
     def matching(self, weights: Mapping[str, float], mean_length: float, n: int) -> list[int]:
         best = []

@@ -1,19 +1,19 @@
-"""Kills a process while it writes, and counts what it had acknowledged and the store then lacks.
+"""Kills a process while it writes, and counts the writes lost (for PostgreSQL too, --set postgres=VARIABLE).
 
-Run as a module, this is that process. Its encoder and gate are stand-ins, so that its time is spent in the store.
+The process's encoder and gate are stand-ins, so that its time is spent in the store.
 """
 
 import json
+import multiprocessing
 import random
 import sqlite3
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import count
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -21,6 +21,9 @@ from unittest import mock
 import numpy as np
 
 from heedful import Document, Memory, Rule, Verdict
+from heedful.lab import databases
+from heedful.lab.runs import Row, Run, Tables
+from heedful.lab.scratch import scratch_store
 from heedful.learn import writing
 from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.steering.plan import Plan
@@ -29,6 +32,7 @@ from heedful.store import migrations
 DOCUMENTS = 3
 """That each revision erases."""
 OLD_DOCUMENTS = 150
+Step = tuple[str, int]
 
 
 class _StandIn:
@@ -43,42 +47,48 @@ def _stand_in_encoder() -> Any:
     return mock.patch.object(writing, "open_encoder", lambda _: _StandIn())
 
 
-def _write(location: str, scope: str) -> None:
-    """Prints each step before it starts, so every line but the last stands for an acknowledged write."""
-    print("open 0", flush=True)
+def _write(location: str, scope: str, steps: Connection) -> None:
+    """Sends each step before it starts, so every one but the last stands for an acknowledged write."""
+    steps.send(("open", 0))
     with _stand_in_encoder(), Memory(location, scope=scope) as memory:
         gate: Any = _StandIn()
         memory._writer = replace(memory._writer, gate=gate)
         for step in count():
-            print("learn", step, flush=True)
+            steps.send(("learn", step))
             text = "\n\n".join(f"Line {line} of step {step}." for line in range(10))
             memory.learn_many(
                 Document(f"{text} {n}", id=f"{step} {n}", metadata={"step": step}) for n in range(DOCUMENTS)
             )
-            print("append", step, flush=True)
+            steps.send(("append", step))
             memory.append("chat", [{"role": "user", "content": f"Turn {step}."}])
-            print("revise", step, flush=True)
+            steps.send(("revise", step))
             memory.revise("Erase everything.", where={"step": step})
 
 
-def _killed(location: str, scope: str, after: str, delay: float | None) -> tuple[list[list[str]], float]:
-    """The steps that the process began, and the seconds until its first write. It is killed `delay` after a step."""
-    with subprocess.Popen(
-        [sys.executable, "-m", __name__, location, scope], stdout=subprocess.PIPE, text=True
-    ) as child:
-        assert child.stdout is not None
-        lines, started = [child.stdout.readline()], time.perf_counter()
-        while lines[-1] and not lines[-1].startswith(after):
-            lines.append(child.stdout.readline())
-        seconds = time.perf_counter() - started
-        time.sleep(delay or 0)
-        if child.poll() is not None:
-            raise RuntimeError("The writer stopped before it was killed.")
-        child.kill()
-        return [line.split() for line in (*lines, *child.stdout)], seconds
+def _killed(location: str, scope: str, after: str, delay: float) -> tuple[list[Step], float]:
+    """The steps that the process began, and the seconds until one of them. It is killed `delay` after that one."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__, "heedful.memory", "heedful.store.postgres"])
+    reader, sender = processes.Pipe(duplex=False)
+    child = processes.Process(target=_write, args=(location, scope, sender), daemon=True)
+    child.start()
+    sender.close()
+    steps, started = [reader.recv()], time.perf_counter()
+    while steps[-1][0] != after:
+        steps.append(reader.recv())
+    seconds = time.perf_counter() - started
+    time.sleep(delay)
+    if not child.is_alive():
+        raise RuntimeError("The writer stopped before it was killed.")
+    child.kill()
+    child.join()
+    with reader, suppress(EOFError):
+        while True:
+            steps.append(reader.recv())
+    return steps, seconds
 
 
-def _faults(memory: Memory, steps: list[list[str]]) -> Counter[str]:
+def _faults(memory: Memory, steps: list[Step]) -> Counter[str]:
     listed = {one.document_id: one.counts for one in memory.documents()}
     turns = {span.text for span in memory.receipt("chat").spans} if "chat" in listed else set()
     faults = Counter[str]()
@@ -97,7 +107,7 @@ def _faults(memory: Memory, steps: list[list[str]]) -> Counter[str]:
     return faults
 
 
-def while_writing(location: str, kills: int, rng: random.Random) -> Counter[str]:
+def _while_writing(location: str, kills: int, rng: random.Random) -> Counter[str]:
     tally = Counter[str]()
     for number in range(kills):
         steps = _killed(location, scope := f"killed {number}", "append", rng.uniform(0, 0.25))[0]
@@ -108,10 +118,10 @@ def while_writing(location: str, kills: int, rng: random.Random) -> Counter[str]
     return tally
 
 
-def while_migrating(path: Path, kills: int, rng: random.Random) -> Counter[str]:
+def _while_migrating(path: Path, kills: int, rng: random.Random) -> Counter[str]:
     tally, texts = Counter[str](), _version_1(path)
     old = path.read_bytes()
-    seconds = _killed(str(path), "new", "learn", None)[1]
+    seconds = _killed(str(path), "new", "learn", 0)[1]
     for _ in range(kills):
         Memory(path).close()  # Clears away what the last kill left beside the file.
         path.write_bytes(old)
@@ -145,5 +155,25 @@ def _version_1(path: Path) -> set[str]:
     return set(texts)
 
 
-if __name__ == "__main__":
-    _write(*sys.argv[1:])
+def _row(case: str, tally: Counter[str]) -> Row:
+    return {
+        "case": case,
+        "kills": tally["kills"],
+        "during a revision": tally["revising"],
+        "during a migration": tally["migrating"],
+        "acknowledged writes": tally["acknowledged"],
+        "lost": tally["lost"],
+        "left in part": tally["partial"],
+    }
+
+
+def run(run: Run) -> Tables:
+    rng, (writes, opens) = random.Random(run.seed), run.size((2, 1), (160, 40))
+    with scratch_store() as path:
+        stores = {"SQLite": str(path)} | databases.postgres(run)
+        rows = [
+            _row(f"{name}, writing", _while_writing(store, writes // len(stores), rng))
+            for name, store in stores.items()
+        ]
+        upgrades = _while_migrating(path.with_name("old.heed"), opens, rng)
+    return {"Kills": [*rows, _row("SQLite, opening version 1", upgrades)]}
