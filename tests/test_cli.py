@@ -158,3 +158,19 @@ def test_forgetting_by_a_filter_asks_and_says_why_nothing_matched():
     assert records("forget", "--where", '{"$at": {"$lt": "2026-01-01"}}', "--yes") == [
         {"forgotten": ["chat"]}
     ]
+
+
+def test_forgetting_by_date_shows_the_turns_that_would_go():
+    for words, at in (("Old news.", "2024-03-01"), ("Fresh news.", "2026-03-01")):
+        records(
+            "append", "chat", "-", "--at", at, stdin=json.dumps({"role": "user", "content": words}).encode()
+        )
+    code, _, err = command("forget", "--where", '{"$at": {"$gt": "2025-01-01"}}')
+    assert code == 2 and "Fresh news." in err and "Old news." not in err
+
+
+def test_at_a_terminal_relearn_asks_before_it_erases(endpoint):
+    records("learn", "-", "--id", "a", stdin=NOTES.encode())
+    code, _, err = command("relearn", "a", "erase dose", *GATE, stdin=b"n\n", terminal=True)
+    assert code == 2 and "400 mg" in err and "400 mg" in command("show", "a")[1]
+    assert "400 mg" not in str(records("relearn", "a", "erase dose", *GATE))

@@ -23,9 +23,10 @@ GATE = "openai:words"
 HTTP = httpx.Client(timeout=120)
 
 
-def command(*words, stdin=b""):
+def command(*words, stdin=b"", terminal=False):
     """Runs `heedful` in this process, where the models are loaded. Returns its exit code and both outputs."""
     out, err, given = io.StringIO(), io.StringIO(), io.TextIOWrapper(io.BytesIO(stdin))
+    given.isatty = lambda: terminal
     with (
         mock.patch.multiple(sys, argv=["heedful", *map(str, words)], stdin=given),
         contextlib.redirect_stdout(out),

@@ -84,12 +84,7 @@ def forget(
     with options.open_memory(**given) as memory:
         going = memory.documents(where=where) if everything or (where and document_id is None) else None
         if going and not yes:
-            what = (
-                "these documents, or those of their turns that match"
-                if "$at" in json.dumps(where)
-                else "these documents"
-            )
-            consent.required(f"Forget {what} for good?", map(_line, going))
+            consent.required("Forget this for good?", _going(memory, going, where))
         if where and going == []:
             for reason in _why_unmatched(where, memory.documents()):
                 printing.warn(f"Nothing matched: {reason}")
@@ -100,6 +95,17 @@ def forget(
         else:
             memory.clear() if everything else memory.purge()
     printing.record({"forgotten": ids}) if as_json else click.echo(f"Documents forgotten: {len(ids)}")
+
+
+def _going(memory: Any, listed: Sequence[Listing], where: Any) -> Iterator[str]:
+    from heedful.learn.forgetting import partly_matched
+
+    for one in listed:
+        if "$at" in json.dumps(where) and (parts := partly_matched(memory._writer, one.document_id, where)):
+            yield f"From {printing.line(one.document_id)}:"
+            yield from (f"  {printing.line(part)}" for part in parts)
+        else:
+            yield _line(one)
 
 
 def _why_unmatched(where: Mapping[str, Any], listed: Sequence[Listing]) -> list[str]:

@@ -199,6 +199,7 @@ def sync(folder: str, instruction: str | None, dry_run: bool, yes: bool, as_json
 @click.option("-i", "--instruction", help="The new instruction, if it is not given after the id.")
 @click.option("--none", is_flag=True, help="Lift its instruction.")
 @options.dry_run
+@options.yes
 @options.gate
 @options.common
 def relearn(
@@ -207,6 +208,7 @@ def relearn(
     instruction: str | None,
     none: bool,
     dry_run: bool,
+    yes: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -218,11 +220,22 @@ def relearn(
     """
     if (words is not None) + (instruction is not None) + none != 1:
         raise InputError('Give one new instruction, as in -i "Learn everything", or --none.')
-    with options.open_memory(**given) as memory, printing.progress("Judging") as report:
+    instruction = instruction if words is None else words
+    with options.open_memory(**given) as memory:
         id = options.resolve(memory, document_id)
-        receipt = memory.relearn(
-            id, instruction if words is None else words, dry_run=dry_run, progress=report
-        )
+
+        def judged(dry_run: bool) -> Receipt:
+            with printing.progress("Judging") as report:
+                return memory.relearn(id, instruction, dry_run=dry_run, progress=report)
+
+        # A script has named both the document and its instruction, so only a person is asked.
+        if (
+            sys.stdin.isatty()
+            and not (yes or dry_run or none)
+            and (lines := consent.to_erase([judged(True)]))
+        ):
+            consent.required("Erase this for good?", lines)
+        receipt = judged(dry_run)
     printing.receipt(receipt, as_json, None if dry_run else SPANS_SHOWN)
 
 

@@ -37,6 +37,16 @@ def forget(writer: Writer, id: str | None, where: Where, purge: bool) -> list[st
     return writer.retry(attempt)
 
 
+def partly_matched(writer: Writer, id: str, where: Where) -> list[str]:
+    """The texts of the blocks that a filter would take from a document, unless it would take them all."""
+    with writer.store.reading() as db:
+        starts = documents.matching_blocks(db, writer.scope, id, where)
+        episode = documents.read(db, writer.scope, id)
+    if episode is None or len(starts) == len(episode.blocks):
+        return []
+    return [episode.text[block.start : block.end] for block in episode.blocks if block.start in starts]
+
+
 def without(episode: Episode, starts: Collection[int]) -> Episode:
     """Without the blocks that start at these offsets. The others move up, and keep their dates and order."""
     stretches = episode.stretches()
