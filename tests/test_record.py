@@ -189,6 +189,11 @@ def test_a_format_obeys_every_verdict(local, path, tmp_path, text, way):
     assert way == "policy" or b"brenna" not in stored_bytes(path)
 
 
+def test_erasing_one_key_of_a_format_leaves_the_others(local):
+    local.learn(text := '{"Brenna has a secret": {"reply": "Noted"}}', "adopt", id="a")
+    assert by_hand(local, "a", text, "Brenna has a secret").format == '{"key1": {"reply": "{answer}"}}'
+
+
 # Policies
 
 
@@ -268,6 +273,29 @@ def test_a_revision_only_tightens_outlasts_relearn_and_stores_none_of_its_words(
     assert verdicts(steered.relearn("a", None)) == "lie"
     with pytest.raises(HeedfulError, match="only withholds"):
         steered.revise("learn salary")
+
+
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda memory: memory.revise("Forget the phone numbers.")[0],
+        lambda memory: memory.revise("Ignore the weather.")[0],
+        lambda memory: memory.relearn("a", "Never store phone numbers."),
+    ],
+)
+def test_stored_text_that_the_gate_cant_read_is_left_to_the_owner_and_not_erased(memory, verb):
+    memory.learn(text := "Die Besprechung findet am Montag im großen Saal statt.", id="a")
+    receipt = verb(memory)
+    assert [(span.text, span.verdict, span.doubtful) for span in receipt.spans] == [(text, "ignore", True)]
+    assert "English" in str(receipt.warnings) and learned(memory) == []
+    assert not memory.overrule("a", 0, len(text), "learn").spans[0].doubtful and learned(memory) == [text]
+
+
+def test_a_revision_by_date_leaves_a_chats_other_turns(steered):
+    steered.append("chat", user("My address is Mill Lane."), at="2024-03-01")
+    steered.append("chat", user("My address is Harbour Road."), at="2026-03-01")
+    (receipt,) = steered.revise("forget address", where={"$at": {"$lt": "2025-01-01"}})
+    assert verdicts(receipt) == "el"
 
 
 def test_after_a_race_a_revision_reads_only_the_changed_documents_again(steered, endpoint):

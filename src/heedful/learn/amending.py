@@ -16,7 +16,7 @@ def relearn(writer: Writer, id: str, instruction: str | None, dry_run: bool, pro
     progress.expect(len(writer.stored(id).spans))
 
     def draft(drafter: Drafter) -> Change:
-        before = writer.stored(id)
+        before, drafter.spares_unread = writer.stored(id), True
         episode = drafter.instructed(replace(before, plan=None, instructed=0), instruction)
         # Under the same rules it was judged with more of its text in view than is left.
         same = instruction == before.instruction and before.plan in (None, episode.plan) and not before.kept

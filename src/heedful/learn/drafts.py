@@ -24,6 +24,8 @@ class Drafter:
     def __init__(self, gate: Gate, stored: Policies, latest: int, progress: Progress) -> None:
         self.gate, self.stored, self.progress, self._latest = gate, stored, progress, latest
         self.policies = Policies(*map(self.parsed, stored))
+        self.spares_unread = False
+        """Set for text that the store holds, so that none is erased only because the gate can't read it."""
 
     def parsed(self, policy: Policy | None) -> Policy | None:
         return policy and Policy(policy.instruction, policy.plan or self.gate.parse(policy.instruction))
@@ -50,6 +52,9 @@ class Drafter:
         marks = [
             Mark(m.start, m.end, m.verdict, origin, m.confidence, m.rule, m.doubtful) for m in ruling.marks
         ]
+        if self.spares_unread and ruling.unread:
+            spared = {mark for at in ruling.unread for mark in within(marks, *at) if mark.verdict is ERASE}
+            marks = [mark._replace(pending=mark in spared) for mark in marks]
         return marks, ruling
 
     def withheld(
@@ -107,7 +112,7 @@ class Drafter:
         episode = replace(episode, warnings=tuple(dict.fromkeys([*episode.warnings, *ruling.warnings])))
         if episode.format and spans is None:
             episode = replace(episode, format=self._without_keys(episode, episode.format, plan))
-        return episode.tightened(origin, (mark._replace(pending=pending) for mark in marks))
+        return episode.tightened(origin, (mark._replace(pending=pending or mark.pending) for mark in marks))
 
     def objections(self, strings: Iterable[str], plan: Plan) -> dict[str, Mark]:
         """For strings that are no spans, such as keys or a source: the strictest mark of a rule that names a topic."""

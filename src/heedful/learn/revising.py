@@ -39,8 +39,10 @@ def revise(
     found = _search(writer, plan, where) if writer.agent else None
 
     def draft(drafter: Drafter, before: Episode) -> Change:
+        drafter.spares_unread, warnings = True, list[str]()
         if found is None:
-            marks = drafter.withheld(before.text, before.spans, plan, Origin.REVISION)
+            marks, ruling = drafter.rule(before.text, before.spans, plan, Origin.REVISION)
+            warnings += ruling.warnings
             marks += drafter.in_markup(before, plan, Origin.REVISION)
         else:
             marks = _as_an_agent(drafter, before, plan, found[before.id])
@@ -48,11 +50,18 @@ def revise(
         marks = [
             mark._replace(rule=None, doubtful=mark.doubtful and mark.verdict is not ERASE)
             for mark in marks
-            if mark.rule
+            if mark.rule and mark.verdict is not LEARN
         ]
         marks = outside(before.text, marks, [mark for mark in before.gone if mark.verdict is ERASE])
+        if marks and where:  # By date, a filter may match only some blocks.
+            starts = writer.store.read(documents.matching_blocks, writer.scope, before.id, where)
+            blocks = zip(before.blocks, before.stretches(), strict=True)
+            marks = [part for block, at in blocks if block.start in starts for part in clipped(marks, *at)]
         return Change(
-            before.tightened(Origin.REVISION, marks).sealed() if marks else before, before, (), before.text
+            before.tightened(Origin.REVISION, marks).sealed() if marks else before,
+            before,
+            warnings,
+            before.text,
         )
 
     sweep, scans, approved = Sweep(writer, draft, progress), 0, list[Receipt]()

@@ -11,7 +11,7 @@ from heedful.intake import Range, SourceSpan
 from heedful.records import STRICTNESS, Rule, Verdict
 from heedful.steering.coverage import Coverage, cover
 from heedful.steering.gate import Gate, Progress
-from heedful.steering.layout import Layout
+from heedful.steering.layout import Layout, Sentence
 from heedful.steering.marks import JudgedSpan, overlay
 from heedful.steering.plan import Plan, Target
 
@@ -27,6 +27,8 @@ class Ruling(NamedTuple):
     marks: list[JudgedSpan]
     unmatched: list[Rule]
     warnings: Sequence[str] = ()
+    unread: Sequence[Range] = ()
+    """The sentences that the gate can't read, in order."""
 
 
 class Decision(NamedTuple):
@@ -73,9 +75,11 @@ def rule_on(
     values = _take_values(targets, coverages, chances, layout)
     _join_clauses(targets, chances, layout)
     decisions = [decide(plan, targets, row) for row in chances.tolist()]
-    warnings = _withhold_unread(plan, gate, layout, decisions)
+    unread = _unread(gate, layout)
+    warnings = _withhold_unread(plan, unread, decisions)
     marks = overlay(text, _marks(layout, spans, decisions), values, stricter=True)
-    return Ruling(marks, [target.rule for target in plan.targets if target.rule not in matched], warnings)
+    unmatched = [target.rule for target in plan.targets if target.rule not in matched]
+    return Ruling(marks, unmatched, warnings, [(span.start, span.end) for span, _ in unread])
 
 
 def _with_exceptions(targets: Sequence[Target], chances: np.ndarray) -> np.ndarray:
@@ -123,13 +127,17 @@ def _join_clauses(targets: Sequence[Target], chances: np.ndarray, layout: Layout
             chances[rows] = np.where(chances[rows] >= DOUBT, chances[rows].max(0), chances[rows])
 
 
-def _withhold_unread(plan: Plan, gate: Gate, layout: Layout, decisions: list[Decision]) -> list[str]:
-    """The gate can't tell what to withhold from text that it can't read, so none of that text is stored."""
+def _unread(gate: Gate, layout: Layout) -> list[Sentence]:
     unread = []
     for _, block in groupby(layout.sentences, lambda sentence: sentence.span.block):
         sentences = list(block)
         readable = gate.reads([layout.words((span.start, span.end)) for span, _ in sentences])
         unread += [one for one, reads in zip(sentences, readable, strict=True) if not reads]
+    return unread
+
+
+def _withhold_unread(plan: Plan, unread: Sequence[Sentence], decisions: list[Decision]) -> list[str]:
+    """The gate can't tell what to withhold from text that it can't read, so none of that text is stored."""
     if not unread:
         return []
     cause = "Some text does not seem to be English, the only language that the built-in gate reads"

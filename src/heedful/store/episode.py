@@ -171,10 +171,9 @@ class Episode:
         """To adopt a format is to ignore its document's words, so that verdict alone withholds no key."""
         if self.format is None or self.offset:
             return self.format
+        adopting = Origin.INSTRUCTION, IGNORE, None
         asked = (
-            mark
-            for mark in self.marks
-            if mark.rule or (mark.origin, mark.verdict) != (Origin.INSTRUCTION, IGNORE)
+            m._replace(verdict=LEARN) if (m.origin, m.verdict, m.rule) == adopting else m for m in self.marks
         )
         withheld = [mark for mark in resolve(self.text, self.spans, asked) if mark.verdict is not LEARN]
         # The brackets and tags around a withheld value are the wrapper, and no part of what was withheld.
