@@ -57,6 +57,8 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
     assert all(result["tables"].values()) and result["hardware"] and f"{name} --preset smoke --seed 0" in out
     if name.startswith(("latent", "neural", "online")):
         papers.CHECKS[name](*papers.plain(result["tables"]))
+    for row in next(iter(result["tables"].values())) if name == "load" else ():
+        assert row["writes lost"].startswith("0 of") and row["error replies"] == row["crossed scopes"] == 0
     assert command("lab", "report", "--out", tmp_path)[0] == 0
     assert "<table>" in (tmp_path / "report.html").read_text()
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,6 @@ import httpx2
 
 from heedful.errors import HeedfulError
 
-CLIENTS = 16
 WRITES = 0.25
 
 
@@ -82,10 +82,12 @@ class Traffic:
 def drive(
     servers: Sequence[Server],
     scope_for: Callable[[int, random.Random], str],
-    texts: Sequence[str],
-    questions: Sequence[str],
     duration: float,
     seed: int,
+    *,
+    clients: int,
+    texts: Sequence[str],
+    questions: Sequence[str],
 ) -> Traffic:
     """A write's text names its scope, so that it would be seen in another's evidence."""
     traffic, lock, started = Traffic(), threading.Lock(), time.monotonic()
@@ -93,8 +95,9 @@ def drive(
     def client(number: int) -> None:
         rng, server = random.Random(f"{seed}/{number}"), number % len(servers)
         with httpx2.Client(timeout=300) as http:
-            while (before := time.monotonic()) < started + duration:
-                scope, id, writes = scope_for(number, rng), f"{rng.getrandbits(64):x}", rng.random() < WRITES
+            while True:  # At least once, however busy the machine is.
+                before = time.monotonic()
+                scope, id, writes = scope_for(number, rng), uuid.uuid4().hex, rng.random() < WRITES
                 body = (
                     {"document": f"[{scope}] {rng.choice(texts)}", "id": id}
                     if writes
@@ -116,8 +119,10 @@ def drive(
                                 f"[{scope}]"
                             )
                             traffic.crossed += foreign or one["scope"] != scope
+                if time.monotonic() >= started + duration:
+                    return
 
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(client, range(CLIENTS)))
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(client, range(clients)))
     traffic.duration = time.monotonic() - started
     return traffic

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 
 import httpx2
 import numpy as np
@@ -75,16 +76,15 @@ def _found_by_index(store: str, scope: str, questions: Sequence[str]) -> float:
     return round(statistics.mean(found), 3)
 
 
-def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
+def _measure(run: Run, store: str, clients: int) -> tuple[list[Row], Row]:
     samples = corpus.samples(False)[: run.size(5, 200)]
     texts = [line.text for sample in samples for line in sample.lines]
     questions = [question for sample in samples for question, _, _ in sample.answered]
-    some = random.Random(run.seed).sample(questions, run.size(3, 20))
-    (long, short), sizes, scopes = (
-        run.size((2, 1), (14, 5), (60, 20)),
-        run.size([100], [10_000], [10_000, 100_000]),
-        run.size(5, 500, 5000),
-    )
+    some = random.Random(run.seed).sample(questions, run.size(3, 12, 20))
+    work = partial(drive, clients=clients, texts=texts, questions=questions)
+    long, short = run.size((2, 0.3), (12, 5), (60, 20))
+    sizes = run.size([100], [20_000], [20_000, 100_000])  # PostgreSQL indexes a scope from 20,000 spans.
+    scopes = run.size(5, 500, 5000)
     with Memory(store) as memory:
         if memory.scopes():
             raise InputError("The load benchmark needs an empty database.")
@@ -99,31 +99,29 @@ def _measure(run: Run, store: str) -> tuple[list[Row], Row]:
 
         pair = [start(1), start(1)]
         threading.Timer(long / 2, pair[0].kill).start()
-        traffic = drive(pair, lambda client, _: f"scope-client-{client}", texts, questions, long, run.seed)
+        traffic = work(pair, lambda client, _: f"scope-client-{client}", long, run.seed)
         rows = [_row(f"two servers for {long} s, one killed", store, traffic)]
         pair[1].kill()
         server = start(torch.get_num_threads())
         for size in sizes:
             fill(store, name := f"scope-{size}", size, texts, run.seed)
-            httpx2.post(f"{server.url}/{name}/recall", json={"question": some[0]}, timeout=600)
+            # Models and indexes load now.
+            work([server], lambda *_: name, 0, run.seed - 1, clients=4)  # noqa: B023
             if size != sizes[0]:
-                traffic = drive([server], lambda *_: name, texts, questions, short, run.seed)  # noqa: B023
+                traffic = work([server], lambda *_: name, short, run.seed)  # noqa: B023
                 rows.append(_row(f"{size:,} spans in one scope", store, traffic))
         stalled, calm, beside = run.size(2, 64), Traffic(), Traffic()
-        for turn, total in enumerate((calm, beside, beside, calm)):  # In this order, a drift favours neither.
+        # Both get the same requests, and in this order a drift or a cache favours neither.
+        for turn, total in enumerate((calm, beside, beside, calm)):
             with troubled(server, hung, stalled * (total is beside)):
-                total.add(
-                    drive(
-                        [server], lambda *_: f"scope-{sizes[0]}", texts, questions, short, run.seed + 1 + turn
-                    )
-                )
+                total.add(work([server], lambda *_: f"scope-{sizes[0]}", short, run.seed + 1 + turn // 2))
         rows.append(_row(f"{sizes[0]:,} spans in one scope", store, calm))
         rows.append(
             _row(f"the same, beside {stalled} stalled uploads and {stalled} hung calls", store, beside)
         )
         names = [f"scope-small-{number}" for number in range(scopes)]
         fill(store, names, 5, texts, run.seed)
-        traffic = drive([server], lambda _, rng: rng.choice(names), texts, questions, short, run.seed)
+        traffic = work([server], lambda _, rng: rng.choice(names), short, run.seed)
         rows.append(_row(f"{scopes:,} scopes of 5 spans", store, traffic))
         others: Row = {
             "median beside stalled clients, over that without": round(
@@ -151,8 +149,9 @@ def run(run: Run) -> Tables:
             if variable not in os.environ:
                 raise InputError(f"{variable} is not set; it should hold a postgresql:// address.")
             stores["PostgreSQL"] = os.environ[variable]
-        others = []
+        others, clients = [], run.size(4, 16)
         for name, store in stores.items():
-            tables[f"{name}: 16 clients, a quarter of whose requests write"], row = _measure(run, store)
+            rows, row = _measure(run, store, clients)
+            tables[f"{name}: {clients} clients, a quarter of whose requests write"] = rows
             others.append({"store": name} | row)
     return tables | {"Other measures": others}
