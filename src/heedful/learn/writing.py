@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from heedful.errors import NotFoundError, StoreError
 from heedful.learn.drafts import Drafter
 from heedful.learn.progress import Progress, Report, Stopped
+from heedful.learn.spool import Spool, Spooled
 from heedful.models.encoder import open_encoder
 from heedful.records import PLACEHOLDER, Receipt
 from heedful.steering.gate import Gate
@@ -119,24 +118,25 @@ class Writer:
     def encode(self, drafts: Sequence[Change], progress: Progress) -> list[Write]:
         found = [entries(change.episode, change.follows) for change in drafts]
         advance = progress.encoding(sum(len(change.episode.spans) for change in drafts))
-        known: dict[str, np.ndarray] = {}
+        known = Spool(self.store.files[0].parent if self.store.files else None)
         for change in drafts:
             if change.before and not change.episode.offset:
                 index = index_version(self.encoder())
-                known |= self.store.read(changes.vectors, self.scope, change.before.id, index)
+                with self.store.reading() as db:
+                    known.add(changes.vectors(db, self.scope, change.before.id, index))
         missing = sorted(
             {entry.passage: 0 for some in found for entry in some if entry.passage not in known}, key=len
         )
         for start in range(0, len(missing), _ENCODED_AT_ONCE):
             advance(start, len(missing))
             some = missing[start : start + _ENCODED_AT_ONCE]
-            known |= zip(some, open_encoder(self.encoder()).encode(some).astype(np.float16), strict=True)
+            known.add(zip(some, open_encoder(self.encoder()).encode(some), strict=True))
         advance(1, 1)
         return [
             Write(
                 change.episode,
                 some,
-                np.array([known[entry.passage] for entry in some]),
+                Spooled(known, [entry.passage for entry in some]),
                 change.before.version if change.before else None,
                 change.erases,
             )

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from heedful.records import PLACEHOLDER, Verdict
 from heedful.store import documents, filters, found, rows
 from heedful.store.entries import IndexedSpan
 from heedful.store.episode import Episode
-from heedful.store.tables import Connection, slots, stamp
+from heedful.store.tables import Connection, select_among, slots, stamp
 from heedful.store.verdicts import BY_HAND, LEARN
 
 _INSERTED_AT_ONCE = 2048
@@ -22,12 +22,18 @@ class Stale(Exception):  # noqa: N818
     """Another process changed the document or a policy while this write was being judged."""
 
 
+class Vectors(Protocol):
+    """One for each entry. They need not all be in memory."""
+
+    def __getitem__(self, place: int, /) -> np.ndarray: ...
+
+
 @dataclass(frozen=True)
 class Write:
     episode: Episode
     """With the version that it is to have. If it has an offset, its blocks are added to those stored."""
     entries: Sequence[IndexedSpan]
-    vectors: np.ndarray
+    vectors: Vectors
     replaces: int | None = None
     """The version that it was made from; None if there was none."""
     erases: bool = False
@@ -109,7 +115,7 @@ def put_rows(db: Connection, scope: str, key: int, episode: Episode, replacing: 
 
 
 def put_entries(
-    db: Connection, scope: str, key: int, entries: Sequence[IndexedSpan], vectors: np.ndarray, replacing: bool
+    db: Connection, scope: str, key: int, entries: Sequence[IndexedSpan], vectors: Vectors, replacing: bool
 ) -> None:
     wanted, missing = [found.entry_row(entry) for entry in entries], list(range(len(entries)))
     if replacing:
@@ -172,12 +178,12 @@ def remove(db: Connection, scope: str, versions: Mapping[str, int]) -> None:
         db.execute("UPDATE scopes SET removals = ? WHERE name = ?", (stamp(), scope))
 
 
-def vectors(db: Connection, scope: str, id: str, index: str) -> dict[str, np.ndarray]:
+def vectors(db: Connection, scope: str, id: str, index: str) -> Iterator[tuple[str, np.ndarray]]:
     """A document's vectors by their passage, so that an edit encodes only what is new."""
     query = "SELECT key, indexed FROM documents WHERE scope = ? AND id = ?"
     key, indexed = db.execute(query, (scope, id)).fetchone() or (None, "")
     if indexed.rpartition("|")[0] != index.rpartition("|")[0]:
-        return {}
-    held = db.execute(f"SELECT {found.ENTRY}, vector FROM entries WHERE document = ?", (key,)).fetchall()
-    unpacked = db.unpack([row[-1] for row in held]) if held else ()
-    return {found.read_entry(row).passage: vector for row, vector in zip(held, unpacked, strict=True)}
+        return
+    keys = [row[0] for row in db.execute("SELECT key FROM entries WHERE document = ?", (key,)).fetchall()]
+    for row in select_among(db, f"SELECT {found.ENTRY}, vector FROM entries WHERE key IN ({{}})", keys):
+        yield found.read_entry(row).passage, db.unpack([row[-1]])[0]
