@@ -122,6 +122,8 @@ class Synced:
     """From each old id to its new one."""
     forgotten: tuple[str, ...]
     unchanged: int
+    warnings: tuple[str, ...] = ()
+    """How many of the folder's files were left out, and why."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -62,12 +63,14 @@ def learn(paths: tuple[str, ...], dry_run: bool, as_json: bool, **given: Any) ->
         return 0
     if keywords["id"] is not None or "-" in paths:
         raise InputError("--id and standard input are for one document at a time.")
-    skip = [Path(given["store"]).expanduser()]
+    skip, left_out = [Path(given["store"]).expanduser()], Counter[str]()
     files = [
         file
         for path in map(Path, paths)
-        for file in (intake.walk(path, skip) if _is_folder(path) else [path])
+        for file in (intake.walk(path, skip, left_out) if _is_folder(path) else [path])
     ]
+    for warning in intake.describe_left_out(left_out):
+        printing.warn(warning)
     if not files:
         raise InputError(f"There are no files to learn in {', '.join(paths)}.")
     with options.open_memory(**given) as memory:
@@ -181,6 +184,8 @@ def sync(folder: str, instruction: str | None, dry_run: bool, yes: bool, as_json
 
     with options.open_memory(**given) as memory, printing.progress("Syncing") as report:
         synced = memory.sync(folder, instruction, dry_run=dry_run, confirm=confirm, progress=report)
+    for warning in synced.warnings:
+        printing.warn(warning)
     if as_json:
         printing.record(synced)
         return printing.receipts((one for one in synced.learned if one.error), as_json, 0)

@@ -51,9 +51,10 @@ def walk(folder: Path, skip: Collection[Path] = (), left_out: Counter[str] | Non
             yield path
 
 
-def describe_left_out(left_out: Counter[str]) -> str:
+def describe_left_out(left_out: Counter[str]) -> tuple[str, ...]:
+    """A warning, if anything was."""
     reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
-    return f"Left out: {reasons}. Name a file to learn it all the same."
+    return (f"Left out: {reasons}. Name a file to learn it all the same.",) if left_out else ()
 
 
 def _git_ignores(root: Path) -> Callable[[Path], bool]:

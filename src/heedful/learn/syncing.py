@@ -1,6 +1,7 @@
 """`sync`: makes a scope follow a folder."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +43,8 @@ def sync(
 ) -> Synced:
     if instruction is not None:
         writer.gate.parse(instruction)
-    files, failures = list[Given](), list[Receipt]()
-    for path in intake.walk(folder, writer.store.files):
+    files, failures, left_out = list[Given](), list[Receipt](), Counter[str]()
+    for path in intake.walk(folder, writer.store.files, left_out):
         try:
             files.append(reading.read(Document(path, instruction)))
         except HeedfulError as error:
@@ -78,7 +79,9 @@ def sync(
 
     # Last, so that a sync that is cut short has lost nothing, and the next one finishes it.
     writer.retry(remove, progress)
-    return Synced((*learned, *failures), renamed, tuple(forgotten), unchanged)
+    return Synced(
+        (*learned, *failures), renamed, tuple(forgotten), unchanged, intake.describe_left_out(left_out)
+    )
 
 
 def _renames(
