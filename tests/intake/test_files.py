@@ -1,39 +1,13 @@
-import io
 import json
-import zipfile
+from collections import Counter
 
-import docx
 import pytest
-from docx.oxml import parse_xml
-from reportlab.pdfgen.canvas import Canvas
+from support.files import pdf, read, spans, zipped
+from support.interfaces import command
 
 from heedful import HeedfulError, intake
 
 PROSE = "# Café\n\nThe “crème” costs €4. It is fresh.\n"
-W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-
-
-def spans(data, name=None):
-    content = intake.from_bytes(data if isinstance(data, bytes) else data.encode(), name)
-    return [" ".join(content.text[span.start : span.end].split()) for span in content.spans]
-
-
-def pdf(*pages, **options):
-    canvas = Canvas(file := io.BytesIO(), **options)
-    for lines in pages:
-        for number, line in enumerate(lines):
-            canvas.drawString(72, 720 - 14 * number, line)
-        canvas.rect(10, 10, 50, 50, fill=1)
-        canvas.showPage()
-    canvas.save()
-    return file.getvalue()
-
-
-def zipped(**members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
@@ -41,6 +15,27 @@ def zipped(**members):
 def test_encodings_and_line_ends_give_the_same_content(encoding, end):
     content = intake.from_bytes(PROSE.replace("\n", end).encode(encoding), "a.md")
     assert (content.text, content.spans) == (PROSE, intake.from_text(PROSE).spans)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Biuro jest w Łodzi."),
+        ("cp1250", "Our office in Łodzi opens at nine. Ask for Paweł."),
+        ("cp1250", "The shop opens at nine.\n" * 1000 + "Mieszkam w Łodzi. Zażółć gęślą jaźń."),
+        ("cp1252", "The fee is £40 a month."),
+        ("cp1252", "Señor Peña lives in São Paulo."),
+        ("cp1252", "The ward opens at nine. Give 50 µg of fentanyl, and keep the vial at 20 °C."),
+        ("cp1252", "dose,unit\n50,µg\n20,µg\n3,µl\n"),
+        ("cp1251", "Офис открывается в девять часов."),
+        ("cp932", "事務所は九時に開きます。"),
+        ("euc-kr", "사무실은 아홉 시에 문을 엽니다."),
+    ],
+    ids=lambda value: value[-12:],
+)
+def test_an_encoding_is_guessed_with_a_warning(encoding, text):
+    content = read(text.encode(encoding), "a.txt")
+    assert content.text == text and "not UTF-8" in content.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +53,10 @@ def test_a_row_has_its_columns_names(name, text):
     assert spans(text, name)[-1] == "name: Ann; fee: 4,5"
 
 
+def test_a_terminals_colour_codes_are_not_text():
+    assert spans("Call \x1b[1;32m415-555-0177\x1b[0m.", "a.log") == ["Call 415-555-0177."]
+
+
 def test_a_chat_log_keeps_who_spoke():
     turns = [
         {"role": "user", "content": "Hello.\nassistant: I agree."},
@@ -67,28 +66,6 @@ def test_a_chat_log_keeps_who_spoke():
         content = intake.from_bytes(text.encode(), "chat.json")
         speakers = [content.text[slice(*span.speaker)] for span in content.spans if span.speaker]
         assert (set(speakers[:-1]), speakers[-1]) == ({"user"}, "assistant")
-
-
-def test_hidden_html_is_skipped():
-    page = """<style>.off {display: none}</style><h1>Hours</h1><p>We <b>open</b> at&nbsp;nine.<span hidden>One.</span>
-    <p style="display: none">Two.<p class="off">Three.</p><script>four()</script><!-- Five. -->"""
-    assert spans(page, "a.html") == ["Hours", "We open at nine."]
-
-
-def test_tracked_deletions_are_skipped_and_insertions_kept():
-    document = docx.Document()
-    document.add_heading("Fees")
-    paragraph = document.add_paragraph("The fee is ")._p
-    paragraph.append(parse_xml(f"<w:del {W}><w:r><w:delText>40.</w:delText></w:r></w:del>"))
-    paragraph.append(parse_xml(f"<w:ins {W}><w:r><w:t>55.</w:t></w:r></w:ins>"))
-    document.save(file := io.BytesIO())
-    assert spans(file.getvalue(), "a.docx") == ["Fees", "The fee is 55."]
-
-
-def test_a_pdf_is_read_and_a_page_with_no_text_is_a_warning():
-    data = pdf(["The night nurse must call the surgeon whenever a", "fever rises above 39."], [])
-    assert spans(data) == ["The night nurse must call the surgeon whenever a fever rises above 39."]
-    assert "2" in intake.from_bytes(data).warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +78,8 @@ def test_a_pdf_is_read_and_a_page_with_no_text_is_a_warning():
         (lambda: pdf([]), "a.pdf", "no text"),
         (lambda: pdf(["Hello."], encrypt="word"), "a.pdf", "encrypted"),
         (lambda: pdf(["Hello."])[:200], "a.pdf", "damaged"),
-        (lambda: zipped(other="x"), "a.docx", "DOCX"),
+        (lambda: b"?\nContent-Transfer-Encoding: base64\n\nSGku", "a.eml", "damaged"),
+        (lambda: zipped({"other": "x"}), "a.docx", "DOCX"),
         (lambda: b"[" * 101 + b'"a"' + b"]" * 101, "a.json", "100 levels"),
         (lambda: b"<div>" * 150 + b"a", "a.html", "100 levels"),
         (lambda: b"word " * 4_000_001, "a.txt", "20 MB"),
@@ -121,3 +99,35 @@ def test_a_folder_is_walked_without_dotfiles_stores_or_loops(tmp_path):
         tmp_path / "b.txt",
         tmp_path / "sub" / "a.txt",
     ]
+
+
+def test_what_is_left_out_of_a_folder_is_counted(tmp_path):
+    folder = tmp_path / "notes"
+    for name in (
+        "faq.md",
+        "faq.md~",
+        "faq.bak",
+        "secrets.env",
+        "build/a.txt",
+        "a.log",
+        "keep.log",
+        "../out.txt",
+    ):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("We open at nine.")
+    (folder / ".gitignore").write_text("build/\n*.log\n!keep.log\n")
+    (folder / "link.txt").symlink_to(tmp_path / "out.txt")
+    counts = Counter()
+    assert [path.name for path in intake.walk(folder, left_out=counts)] == [
+        "faq.md",
+        "keep.log",
+    ]
+    assert counts == {
+        "ignored by git": 2,
+        "named as a backup": 2,
+        "named as secrets (.env)": 1,
+        "linked from outside the folder": 1,
+    }
+    for verb in ("learn", "sync"):
+        code, _, err = command(verb, folder)
+        assert code == 0 and "2 ignored by git" in err

@@ -21,6 +21,20 @@ def test_abbreviations_decimals_and_addresses_dont_end_a_sentence(sentence):
     assert spans(f"{sentence} Then it ends.") == [sentence, "Then it ends."]
 
 
+@pytest.mark.parametrize(
+    "first", ["The launch is on 4 May.", "Take vitamin D.", "It weighs 4 g.", "We saw the sun."]
+)
+def test_a_word_that_could_be_an_abbreviation_ends_a_sentence(first):
+    assert spans(f"{first} Call Ann.") == [first, "Call Ann."]
+
+
+def test_code_is_one_block_as_written_and_a_list_keeps_its_lead_in():
+    code, items = "```py\nif a:  # Stop. Now.\n\n    b = 1\n```", "Bring:\n\n- milk\n- eggs"
+    content = intake.from_text(text := f"# Kit\n\n{code}\n\n{items}\n\nThat is all.")
+    blocks = [(block.kind, text[block.start : block.end]) for block in content.blocks]
+    assert blocks == [("heading", "# Kit"), ("code", code), ("list", items), ("paragraph", "That is all.")]
+
+
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_hard_wrapped_lines_are_one_sentence_and_list_items_are_not(end):
     text = "The night nurse must call the surgeon whenever a\nfever rises above 39 degrees.\n\n- milk\n- eggs"

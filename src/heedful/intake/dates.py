@@ -9,6 +9,8 @@ DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_NAMED_MONTH = rf"(?i:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+WORDED_DATE = rf"(?:\d\d?\.? {_NAMED_MONTH}|{_NAMED_MONTH} \d\d?),? \d{{4}}"
 _NUMERIC = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
 _WORDED = [
     re.compile(rf"\b(?P<day>\d\d?)(?:st|nd|rd|th|\.)? {_MONTH},? (?P<year>\d{{4}})", re.I),

@@ -1,5 +1,6 @@
 """Choosing a reader for a file, by its first bytes and then by its name."""
 
+import codecs
 import re
 import stat
 from dataclasses import replace
@@ -20,9 +21,7 @@ _HTML = re.compile(
     r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)?<(?:!doctype html|html|head|body|div|p|h1)[\s>]",
     re.I | re.S,
 )
-_MAIL = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:From \S[^\n]*\d\d:\d\d[^\n]*\n)?(?:[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+"
-)
+_MAIL = re.compile(rb"(?:From \S[^\n]*\d\d:\d\d[^\n]*\n)?(?:[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+")
 _TRANSPORT = re.compile(
     rb"^(?:MIME-Version|Message-ID|Content-Transfer-Encoding|Received):|\AFrom ", re.I | re.M
 )
@@ -84,10 +83,10 @@ def _read(data: bytes, suffix: str) -> Content:
         read_pdf(data, writer)
     elif data.startswith(b"PK\x03\x04"):
         _read_office(data, writer)
-    elif _is_mail(data, suffix):
+    elif mail := _as_mail(data, suffix):
         from heedful.intake.formats.mail import read_mail
 
-        read_mail(data, writer)
+        read_mail(mail, writer)
     else:
         _refuse_other_formats(data, suffix)
         return _read_text(data, _FORMATS.get(suffix), writer)
@@ -104,17 +103,24 @@ def _read_office(data: bytes, writer: Writer) -> None:
     {"word": read_word, "xl": read_workbook, "ppt": read_slides}[package.kind](package, writer)
 
 
-def _is_mail(data: bytes, suffix: str) -> bool:
+def _as_mail(data: bytes, suffix: str) -> bytes | None:
     """Mail as a program saved it, under any name. Mail that a person pasted has no headers for its transport."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and len(data) <= MAX_MARKUP:
+        data = data.decode("utf-16", "replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
     headers = _MAIL.match(data, 0, 65_536)
-    if suffix in (".eml", ".mbox", ".mht", ".mhtml") and not data.startswith(_OLD_OFFICE):
-        return bool(headers) or data.startswith(b"From ")
-    return bool(headers and _TRANSPORT.search(headers[0]) and re.search(rb"(?mi)^From:", headers[0]))
+    if suffix in (".eml", ".mbox", ".mht", ".mhtml"):
+        return data if headers or data.startswith(b"From ") else None
+    return (
+        data if headers and _TRANSPORT.search(headers[0]) and re.search(rb"(?mi)^From:", headers[0]) else None
+    )
 
 
 def _read_text(data: bytes, kind: str | None, writer: Writer) -> Content:
     charset = re.search(
-        rb"<(?:meta[^<>]{0,200}charset|\?xml[^<>]{0,50}encoding)=[\"']?([\w-]{1,30})", data[:4096], re.I
+        rb"<(?:meta[^<>]{0,200}charset|\?xml[^<>]{0,50}encoding) ?= ?[\"']?([\w-]{1,30})", data[:4096], re.I
     )
     text, warnings = decode(data, charset[1].decode() if charset else None)
     if not text.strip():
@@ -150,7 +156,9 @@ def _refuse_other_formats(data: bytes, suffix: str) -> None:
         raise InputError("It is an image (a binary file), not text. Run OCR on it first.")
     if data.startswith(b"{\\rtf"):
         raise InputError("RTF is not supported. Save it as DOCX or plain text.")
-    if suffix in (".pdf", ".docx", ".xlsx", ".pptx"):
-        raise InputError(f"It is damaged, or is not a {suffix[1:].upper()} file.")
+    # Read as text, it would stay encoded, where no rule to erase can see it.
+    encoded = suffix in (".eml", ".mbox") and re.search(rb"(?mi)^Content-Transfer-Encoding:", data)
+    if encoded or suffix in (".pdf", ".docx", ".xlsx", ".pptx"):
+        raise InputError(f"It is damaged, or is not in the {suffix[1:].upper()} format.")
     if len(data) > MAX_MARKUP:
         raise too_large()

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from heedful.intake.dates import WORDED_DATE
 from heedful.intake.limits import MAX_SPANS, check_count
 from heedful.intake.ranges import line_ranges, trim
 
@@ -22,6 +23,7 @@ _DANGLING = re.compile(
 )
 _RECORD = re.compile(
     r"\[?(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?/\d\d?/\d{2,4}|\d\d?:\d\d|[A-Z][a-z]{2} +\d\d? \d\d:\d\d"
+    rf"|{WORDED_DATE},? (?:at )?\d\d?:\d\d|\d\d?\.\d\d?\.\d{{2,4}},? \d\d?:\d\d"
     r"|\d{1,3}(?:\.\d{1,3}){3}|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)"
 )
 FIELD = re.compile(

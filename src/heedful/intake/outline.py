@@ -186,9 +186,8 @@ def _join_lists(text: str, parts: list[Part]) -> None:
 
 def _sections(text: str, parts: list[Part], titles: dict[int, re.Match[str]]) -> Iterator[Part]:
     """Cut off the titles that run in, and end each section where its clause or label ends."""
-    labels: list[
-        tuple[int, bool]
-    ] = []  # Each open label's indent, and whether its lines are indented further.
+    # Each open label's indent, and whether its lines are indented further.
+    labels: list[tuple[int, bool]] = []
     clause = number = 0  # The number of the open clause, and the last number of any kind.
     unnumbered = False
     for above, part, below in zip([None, *parts], parts, [*parts[1:], None], strict=False):

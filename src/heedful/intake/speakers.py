@@ -4,21 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from heedful.intake.dates import CLOCK, DATE, read_dates
+from heedful.intake.dates import CLOCK, DATE, WORDED_DATE, read_dates
 from heedful.intake.lines import FIELD, ends_sentence
 from heedful.intake.parts import Part
 
-_STAMP = rf"(?P<stamp>(?:(?P<date>{DATE}),?[ T])?{CLOCK})"
+_DATE = rf"(?:{DATE}|{WORDED_DATE})"
+_STAMP = rf"(?P<stamp>(?:{_DATE},?[ T](?:at )?)?{CLOCK})"
+# With no time, only a whole year tells a date from a version's number.
+_DAY = rf"(?P<stamp>\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|{WORDED_DATE})"
 _NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,3}?(?: \([^\W\d][^()]{0,40}\))?)"
 _COLON = r"(?::(?:\*\*)?(?:\s+|$)|：\s*)"
 # In an export the sender is whatever the phone's owner saved: "mum", "Bob 🍕", "+44 7700 900123".
 _EXPORTED = re.compile(
-    rf"\u200e?(?P<bracket>\[)?(?P<stamp>(?P<date>{DATE}),? {CLOCK})(?(bracket)\] | [-–] )"
+    rf"\u200e?(?P<bracket>\[)?(?P<stamp>{_DATE},? (?:at )?{CLOCK})(?(bracket)\] | [-–] )"
     r"(?:(?P<name>[^:\n\"“]{1,60}):(?:\s+|$))?"
 )
 _TURNS = [
     re.compile(rf"[\[(]?{_STAMP}[\])]?\s{{1,4}}<[@+]?(?P<name>[^\s<>]{{1,40}})>\s+"),
     re.compile(rf"[\[(]?{_STAMP}[\])]?\s{{1,4}}(?:[-–]\s)?(?:\*\*)?{_NAME}(?:\*\*)?{_COLON}"),
+    re.compile(rf"[\[(]?{_DAY}[\])]?\s{{1,4}}(?:[-–]\s)?{_NAME}{_COLON}"),
     re.compile(rf"(?:\*\*)?{_NAME}(?:\*\*)?(?:,? [\[(]?{_STAMP}[\])]?)?{_COLON}"),
     re.compile(rf"{_NAME}(?:,? [\[(]|\s\s+| [—-] ){_STAMP}[\])]?[ \t]*(?:[\r\n]\s*|$)"),
 ]

@@ -49,7 +49,8 @@ def _read_stack(rows: Iterable[Row], beside: list[Row] | None, warnings: list[st
     begun = typed = False
     while ahead:
         gap, row = ahead[0]
-        if not begun or (gap and typed and (is_header(row) or len(_filled(row)) == 1)):
+        under_form = layout.form and len(_filled(row)) > 2 and _is_marked(row, 1)
+        if not begun or under_form or (gap and typed and (is_header(row) or len(_filled(row)) == 1)):
             found = _layout([row for _, row in ahead])
             if not begun or found.sure:
                 if begun:
@@ -162,8 +163,16 @@ def _layout(rows: list[Row]) -> _Layout:
         titles -= 1
     first, *body = rows = rows[titles:]
     if marked := next((index for index, row in enumerate(rows) if not _is_marked(row, index)), 0):
+        # A cell that reaches down into the data is a label at its side, and its row is no header.
+        while marked > 1 and any(
+            a is b and a.words for a, b in zip(rows[marked - 1], rows[marked], strict=False)
+        ):
+            marked -= 1
         return _Layout(titles, min(marked, 4), sure=True)
-    if all(_has_labels(row) for row in rows if len(_filled(row)) > 1):
+    labelled = [_has_labels(row) for row in rows if len(_filled(row)) > 1]
+    if all(labelled) or (
+        len(_filled(first)) > 1 and _has_labels(first) and 2 * sum(labelled) > len(labelled)
+    ):
         return _Layout(titles, form=True)
     pairs = len({index for row in rows for index, cell in enumerate(row) if cell.words}) == 2
     if not body or not is_header(first):
@@ -205,6 +214,9 @@ def _is_data(first: Row, body: Sequence[Row]) -> bool:
     again = sum(cell.words in _column(body, index) for index, cell in enumerate(first))
     if again and not any(_words(row) == _words(first) for row in body):
         return True
+    for index, cell in enumerate(first):
+        if (under := _column(body, index)) and all(map(_YEAR.fullmatch, [cell.words, *under])):
+            return True
     styles = {words[0].islower() for words in _words(first)}
     codes = any(  # As "E101" is over "E204".
         _kind(cell.words) == "mixed" and _letters(cell.words) in map(_letters, _column(body, index))

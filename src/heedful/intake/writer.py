@@ -14,10 +14,13 @@ from heedful.intake.parts import Part, Parts, close
 from heedful.intake.prose import code_lines, read_paragraphs, read_prose
 from heedful.intake.ranges import LINE_END, trim
 
-_SPACES = re.compile(r"[\s\ufeff\u200b]+")
+_SPACES = re.compile(r"[\s\ufeff\u200b]{2,}|[^\S ]|[\ufeff\u200b]")
+"""It passes over a lone space, since each match takes memory."""
 
 
 def one_line(words: str) -> str:
+    if len(words) > MAX_TEXT:
+        raise too_large()
     return _SPACES.sub(" ", words.replace("\xad", "")).strip()
 
 

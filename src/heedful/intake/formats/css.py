@@ -16,6 +16,9 @@ _PROPERTIES = {
 }
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _FAR_OFF = re.compile(r"-\d{4,}(?:\.\d+)?px|-\d{3,}(?:\.\d+)?r?em")
+_STATE = re.compile(r"(?<!:not\():(?:checked|target|hover|focus(?:-within|-visible)?)(?![\w-])", re.I)
+_ALWAYS = ":not([never])"
+"""It weighs in the cascade as a state does."""
 _SCREEN = re.compile(r"(?:only\s+)?(?:all|screen)|")
 
 
@@ -68,6 +71,11 @@ class Styles:
                 found = [one for one in _declarations(rule.content) if always or _shows(*one[1:])]
                 for selector in _selectors(rule.prelude) if found else ():
                     self._matcher.add_selector(selector, found)
+                # What a click or the pointer would show, such as another tab, is there to be read.
+                showing = [one for one in found if _shows(*one[1:])]
+                opened, states = _STATE.subn(_ALWAYS, tinycss2.serialize(rule.prelude) if showing else "")
+                for selector in _selectors(opened) if states else ():
+                    self._matcher.add_selector(selector, showing)
 
 
 def shown(style: Style, inherited: tuple[bool, bool]) -> tuple[bool, bool]:
@@ -94,7 +102,7 @@ def _declarations(source: Any) -> Iterator[tuple[bool, str, str]]:
             yield one.important, one.lower_name, tinycss2.serialize(one.value).strip().lower()
 
 
-def _selectors(prelude: list[Any]) -> list[Any]:
+def _selectors(prelude: list[Any] | str) -> list[Any]:
     try:
         return cssselect2.compile_selector_list(prelude)
     except cssselect2.SelectorError:  # A browser drops such a rule too.

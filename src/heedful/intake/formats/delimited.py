@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from heedful.errors import InputError
-from heedful.intake.limits import MAX_TEXT, check_cells, check_count
+from heedful.intake.limits import MAX_SPANS, MAX_TEXT, check_cells, check_count
 from heedful.intake.records import NO_NAME, Cell
 from heedful.intake.tables import is_header
 
 _SAMPLE = 50_000
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n', re.I)
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+_FILLED_LINE = re.compile(r"[^\W_][^\r\n]*+")
 _ONE_COLUMN = "\0"
 """No text has it, so commas stay part of their values."""
 
@@ -29,6 +30,9 @@ def read_rows(text: str, delimiter: str | None = None) -> Iterator[list[Cell]]:
     if delimiter == '"':
         raise InputError("A quotation mark can't separate cells.")
     check_cells(text.count(delimiter))
+    check_count(
+        sum(1 for _ in islice(_FILLED_LINE.finditer(text), 2 * MAX_SPANS + 1)), 2 * MAX_SPANS, "lines"
+    )
     for values, (at, end) in _parse(text, start, delimiter):
         if end > len(text):
             raise InputError("A quoted cell in the table is never closed. Look for a stray quote.")

@@ -1,5 +1,6 @@
 """What all Office files can hold: text in shapes, charts, diagrams and equations."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,8 +41,10 @@ def equation(element: Any) -> str:
     inner = [(name_of(one), equation(one)) for one in element]
     own = dict(inner)
     if name == "f":
-        terms = own.get("num", ""), own.get("den", "")
-        return "/".join(term if term.isalnum() else f"({term})" for term in terms)
+        bar = (
+            "¦" if setting(element, "fPr/type") == "noBar" else "/"
+        )  # As Word writes "n choose k" on one line.
+        return _term(own.get("num", "")) + bar + _term(own.get("den", ""))
     if name == "rad":
         return f"{raised(own.get('deg', ''))}√({own.get('e', '')})"
     if name == "d":
@@ -50,10 +53,21 @@ def equation(element: Any) -> str:
         return f"{'(' if left is None else left}{inside}{')' if right is None else right}"
     start = setting(element, "naryPr/chr") or "∫" if name == "nary" else ""
     gap = {"func": " ", "mr": ", ", "m": "; ", "eqArr": "; "}.get(name, "")
-    shifted = (
-        raised(w) if kind == "sup" else lowered(w) if kind in ("sub", "lim") else w for kind, w in inner
-    )
-    return start + gap.join(filter(None, shifted))
+    pieces = []
+    for kind, words in inner:
+        if words and kind in ("sup", "sub", "lim"):
+            small = raised(words) if kind == "sup" else lowered(words)
+            has_form = name != "nary" and small != words and not re.search(r"[_^]", small)
+            words = small if has_form else f"{'^' if kind == 'sup' else '_'}{_term(words)} "
+        elif kind == "e" and name in ("sSup", "sSubSup") and not words.isalpha():
+            words = _term(words)
+        pieces.append(words)
+    return start + gap.join(filter(None, pieces))
+
+
+def _term(words: str) -> str:
+    """In brackets, unless it is one symbol, one number, or in brackets already."""
+    return words if re.fullmatch(r".?|[\d.]+|\([^()]*\)", words := words.strip()) else f"({words})"
 
 
 def write_graphics(package: Package, links: dict[str, Link], element: Any, writer: Writer) -> None:

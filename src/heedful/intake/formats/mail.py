@@ -28,8 +28,10 @@ _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "appl
 
 def read_mail(data: bytes, writer: Writer) -> None:
     reader = _Reader(writer)
-    for raw in _messages(data.removeprefix(b"\xef\xbb\xbf")):
-        reader.write(_parse(raw))
+    for raw in _messages(data):
+        pending = [_parse(raw)]
+        while pending:
+            pending += reversed(reader.write(pending.pop()))
     if names := reader.attachments:
         more = f" and {len(names) - 20} more" if len(names) > 20 else ""
         writer.warnings.append(
@@ -104,16 +106,15 @@ class _Reader:
         self._ids: set[str] = set()
         self._recent: deque[str] = deque(maxlen=200)
 
-    def write(self, message: Message) -> None:
+    def write(self, message: Message) -> list[Message]:
+        """Returns the messages that it forwards whole, which have senders and dates of their own."""
         if (identity := _raw(message, "Message-ID").strip()) in self._ids:
-            return
+            return []
         self._ids |= {identity} - {""}
         writer = self.writer
         subject, date = _decoded(_raw(message, "Subject")), one_line(_raw(message, "Date"))
-        name, address = next(
-            iter(getaddresses([_raw(message, "From").replace("(", "").replace(")", "")])), ("", "")
-        )
-        name, address = _decoded(name), _decoded(address)
+        senders = getaddresses([_raw(message, "From")[:300]])  # It recurses on each "(".
+        name, address = map(_decoded, senders[0] if len(senders) == 1 else ("", ""))
         sender = f"{name} <{address}>" if name and address else address or _decoded(_raw(message, "From"))
         writer.at = _date(date)
         if date and not writer.at:
@@ -124,10 +125,15 @@ class _Reader:
         if 0 < (length := len(name if name and address else sender)) <= MAX_LABEL:
             writer.speaker = start, start + length
         answers = bool(_REPLY.match(subject) or _raw(message, "In-Reply-To"))
+        forwarded: list[Message] = []
         for part in self.bodies(message):
-            self.write_body(part, is_reply=False if _FORWARD.match(subject) else answers or None)
+            if part.is_multipart():
+                forwarded += (one for one in part.get_payload() if isinstance(one, Message))
+            else:
+                self.write_body(part, is_reply=False if _FORWARD.match(subject) else answers or None)
         writer.speaker = writer.at = None
         writer.close(0)
+        return forwarded
 
     def bodies(self, part: Message, depth: int = 0) -> Iterator[Message]:
         """The parts that a mail program shows. The rest are noted as attachments."""
@@ -142,7 +148,7 @@ class _Reader:
                 parts = readable[-1:] or parts
             for one in parts:
                 yield from self.bodies(one, depth + 1)
-        elif _has_text(part) and part.get_content_disposition() != "attachment" and not part.get_filename():
+        elif (_has_text(part) or kind == "message/rfc822") and not _is_attached(part):
             yield part
         elif kind not in _SIGNATURES and (part.get_filename() or not kind.startswith("text/")):
             self.attachments.append(_decoded(part.get_filename() or kind)[:100])
@@ -170,10 +176,17 @@ class _Reader:
 
 
 def _payload(part: Message) -> bytes:
+    # The `email` module leaves the text encoded if so much as a space follows the encoding's name.
+    if name := re.search(r"[\w-]+", _raw(part, "Content-Transfer-Encoding")):
+        part.replace_header("Content-Transfer-Encoding", name[0])
     data = part.get_payload(decode=True)
     if any(isinstance(defect, email.errors.InvalidBase64LengthDefect) for defect in part.defects):
         raise InputError("A message is damaged: its text is not valid base64.")
     return data if isinstance(data, bytes) else b""
+
+
+def _is_attached(part: Message) -> bool:
+    return part.get_content_disposition() == "attachment" or bool(part.get_filename())
 
 
 def _has_text(part: Message) -> bool:

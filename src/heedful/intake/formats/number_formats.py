@@ -103,9 +103,8 @@ def _number(value: Decimal, tokens: list[str]) -> str:
             else 0
         )
         return f"{float(value):.{digits}E}"
-    while tokens[places[-1] + 1 : places[-1] + 2] == [
-        ","
-    ]:  # Each comma after the digits stands for a thousand.
+    # Each comma after the digits stands for a thousand.
+    while tokens[places[-1] + 1 : places[-1] + 2] == [","]:
         value, _ = value / 1000, tokens.pop(places[-1] + 1)
     point = tokens.index(".") if "." in tokens[: places[-1] + 2] else places[-1] + 1
     before, after = [at for at in places if at < point], [at for at in places if at > point]

@@ -23,6 +23,7 @@ from heedful.intake.limits import (
     too_large,
 )
 
+NO_COMMENTS = "Comments were left out."
 _KINDS = {"word": "DOCX", "xl": "XLSX", "ppt": "PPTX"}
 _USUAL = ("word/document.xml", "xl/workbook.xml", "ppt/presentation.xml")
 _OPTIONS: dict[str, Any] = {
@@ -79,9 +80,8 @@ class Package:
             if self._outermost._bytes > MAX_MARKUP:
                 raise too_large(MAX_MARKUP)
             with self._archive.open(entry) as stream:
-                return stream.read(
-                    entry.file_size
-                )  # With no size, a false one in the archive would not bound it.
+                # With no size, a false one in the archive would not bound it.
+                return stream.read(entry.file_size)
 
     def xml(self, name: str) -> Any:
         data = self.read(name)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from heedful.intake.formats.pdf_words import Rule, Word
@@ -36,7 +37,7 @@ def find_grids(words: Sequence[Word], across: Sequence[Rule], down: Sequence[Rul
             and ys[0] < _middle(word)[1] < ys[-1]
             and id(word) not in taken
         ]
-        if len(xs) > 2 and len(ys) > 2 and inside:
+        if len(xs) > 2 and len(ys) > 2 and inside and not _has_unruled_columns(inside, ys, own_down):
             rows = list(_rows(inside, xs, ys, own_across, own_down))
             filled = [sum(bool(cell.words) and not cell.merged for cell in row) for row in rows]
             # A chart, or a frame around a page, has few cells with words in them.
@@ -45,6 +46,17 @@ def find_grids(words: Sequence[Word], across: Sequence[Rule], down: Sequence[Rul
             ):
                 taken |= set(map(id, inside))
                 yield Grid(rows, inside)
+
+
+def _has_unruled_columns(words: Sequence[Word], ys: list[float], down: Sequence[Rule]) -> bool:
+    """Whether the lines only frame a form: in some band, line after line has a wide gap that no rule runs down."""
+    gapped: dict[int, set[int]] = defaultdict(set)
+    for one, following in pairwise(sorted(words, key=lambda word: (round(word.y), word.left))):
+        if round(one.y) == round(following.y) and following.left - one.right > 3 * one.size:
+            y = _middle(one)[1]
+            if not any(one.left < rule.at < following.right and _reaches(rule, y) for rule in down):
+                gapped[bisect_right(ys, y)].add(round(one.y))
+    return any(len(lines) > 3 for lines in gapped.values())
 
 
 def cell_of(words: Sequence[Word]) -> Cell:
@@ -105,9 +117,8 @@ def _is_ruled(rules: Sequence[Rule], at: float, middle: float) -> bool:
 def _rows(
     words: Sequence[Word], xs: list[float], ys: list[float], across: Sequence[Rule], down: Sequence[Rule]
 ) -> Iterator[list[Cell]]:
-    owner: dict[
-        tuple[int, int], tuple[int, int]
-    ] = {}  # A row and column -> those of the cell that covers it.
+    # A row and column -> those of the cell that covers it.
+    owner: dict[tuple[int, int], tuple[int, int]] = {}
     for row, (top, bottom) in enumerate(zip(ys, ys[1:], strict=False)):
         above = [rule for rule in across if abs(rule.at - top) <= 2 * _NEAR]
         beside = [rule for rule in down if rule.start <= (top + bottom) / 2 <= rule.end]

@@ -234,7 +234,8 @@ def _table_end(rows: Sequence[Row], start: int) -> int:
         row, above = rows[index], rows[index - 1]
         step = (row[0][0].y - above[0][0].y) / row[0][0].size
         joined = _union([*columns, *map(_extent, row)])
-        if step > 4 or index - stop > 6 or len(joined) < 2:
+        titles = len(row) == 1 and row[0][0].size > 1.1 * above[0][0].size and row[0][0].bold
+        if step > 4 or index - stop > 6 or len(joined) < 2 or titles:
             break
         if len(row) > 1:
             # Under a header that names groups of columns, the next row has the columns themselves.

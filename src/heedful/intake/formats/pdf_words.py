@@ -23,6 +23,7 @@ _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ"
 _BOLD = re.compile(r"bold|black|demi|medi(?!um)|cmbx|sfbx", re.I)
 _FIXED = re.compile(r"courier|mono(?!type)|consol|menlo|cmtt|sftt|nimbusmon", re.I)
 _SYMBOLS = re.compile(r"symbol|wingdings ?[23]?|webdings", re.I)
+_PICTURES = re.compile(r"(?:wingdings|webdings)(?! ?\d)", re.I)
 _MOST_OBJECTS = 20_000
 """A page with more shapes is a drawing, and its lines are not a table's."""
 
@@ -180,6 +181,8 @@ def _word(text: pdfium.PdfTextPage, group: list[_Character], last: Word | None) 
         words,
     )
     font = _font(text, group[0].number)
+    if len(words) == 1 and words > "~" and (pictures := _PICTURES.search(font)):
+        words = in_font(words, pictures[0])
     return Word(words, left, right, y, size, bool(_BOLD.search(font)), bool(_FIXED.search(font)))
 
 

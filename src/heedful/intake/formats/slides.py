@@ -7,7 +7,7 @@ from typing import Any
 from heedful.errors import InputError
 from heedful.intake.formats.characters import list_number, whole_number
 from heedful.intake.formats.drawings import shape_words, write_graphics
-from heedful.intake.formats.office import Package, attribute, child, is_on, name_of, outermost
+from heedful.intake.formats.office import NO_COMMENTS, Package, attribute, child, is_on, name_of, outermost
 from heedful.intake.records import Cell, write_records
 from heedful.intake.tables import read_table
 from heedful.intake.writer import Writer, one_line
@@ -50,6 +50,8 @@ def _write_slide(package: Package, name: str, shapes: list[Any], writer: Writer)
         for table in shape.iter("{*}tbl"):
             write_records(writer, read_table(_rows(table), writer.warnings))
         write_graphics(package, links, shape, writer)
+    if package.linked(name, "comments"):
+        writer.warnings.append(NO_COMMENTS)
     if notes := package.linked(name, "notesSlide"):
         for shape in _shapes(package.xml(notes)):
             if _placeholder(shape) not in _MARGINS and any(

@@ -10,11 +10,15 @@ from heedful.intake.formats.characters import in_font
 from heedful.intake.formats.css import Style, Styles, shown
 from heedful.intake.limits import MAX_DEPTH, check_nodes, count_nodes, too_deep
 
+# Not <head>: where a page has no <body>, the parser leaves there the elements that it doesn't know.
 _UNSEEN = {
-    *("head", "title", "script", "style", "template", "noscript", "svg", "iframe", "object", "datalist"),
+    *("title", "script", "style", "template", "noscript", "iframe", "object", "datalist"),
     *("del", "s", "strike", "rt", "rp", "annotation", "annotation-xml"),
+    *("defs", "desc", "metadata", "symbol"),  # Of a drawing.
 }
 _PAGE_END = re.compile(r"</(?:body|html)\s*+>", re.I)
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+"""lxml parses these in a page, but refuses to be given them."""
 _MENU_ROLES = {"navigation", "menu", "menubar", "search"}
 _MENU_NAME = re.compile(
     r"(?<![a-z])(?:nav(?:bar|box|igation)?|menu|breadcrumbs?|sidebar|footer|toc)(?![a-z])", re.I
@@ -42,6 +46,11 @@ def keep_visible(root: Any) -> None:
         raise too_deep() from None
     main = next(iter(root.xpath("//main|//*[@role='main']")), None)
     _drop_menus(root, _letters(root), beside=main is not None)
+    # "Skip to content": the page's first words, alone in their block, as a link to a place further down.
+    for link in root.xpath("(//text()[normalize-space()])[1]/ancestor::a[starts-with(@href, '#')]"):
+        alone = link.getparent().tag == "body" or _letters(link.getparent()) == _letters(link)
+        if alone and not link.xpath("ancestor::*[self::h1 or self::h2 or self::h3 or self::li]|.//h1|.//h2"):
+            _drop(link)
 
 
 def _drop(element: Any) -> None:
@@ -49,7 +58,7 @@ def _drop(element: Any) -> None:
     element.tag = "dropped"
 
 
-def _apply(styles: Styles, wrapper: Any, inherited: tuple[bool, bool]) -> None:
+def _apply(styles: Styles, wrapper: Any, inherited: tuple[bool, bool], font: str = "") -> None:
     element = wrapper.etree_element
     style = styles.of(wrapper)
     if element.tag in ("html", "body"):  # A page that hides itself is shown once it has loaded.
@@ -60,21 +69,25 @@ def _apply(styles: Styles, wrapper: Any, inherited: tuple[bool, bool]) -> None:
     struck = "line-through" in style.get("text-decoration-line", style.get("text-decoration", ""))
     if element.tag in _UNSEEN or struck or styles.removes(style) or (closed and "display" not in style):
         element.text = None
-        del element[
-            :
-        ]  # Its name and attributes stay for now, since its siblings' selectors may look at them.
+        # Its name and attributes stay for now, since its siblings' selectors may look at them.
+        del element[:]
         element.set("dropped", "")
         return
     state = shown(style, inherited)
-    font = (style.get("font-family") or element.get("face", "")).partition(",")[0].strip("\"' ")
-    element.text = in_font(element.text or "", font) if all(state) else " "
+    font = (style.get("font-family") or element.get("face", font)).partition(",")[0].strip("\"' ")
+
+    def seen(words: str | None) -> str:
+        return in_font(_CONTROL.sub(" ", words or ""), font) if all(state) else " "
+
+    element.text = seen(element.text)
     for child in wrapper.iter_children():
-        _apply(styles, child, state)
+        _apply(styles, child, state, font)
     for child in element:
         if child.get("dropped") is not None:
             _drop(child)
-        if not all(state):
-            child.tail = " "
+        boxed = style.get("display", "").endswith(("flex", "grid"))
+        if child.tail or boxed:
+            child.tail = " " * boxed + seen(child.tail)
     _keep_look(element, style)
 
 

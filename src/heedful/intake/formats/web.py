@@ -34,7 +34,7 @@ _BLOCKS = {
 }
 _ATOMS = {"br", "sup", "sub", "input", "select", "math"}
 """Inline elements whose words are not just their children's."""
-_SPACES = re.compile(r"\s+")
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
 
 
 def read_html(text: str, writer: Writer) -> None:
@@ -81,7 +81,7 @@ def words_of(element: Any) -> str:
 def _gap(element: Any) -> str:
     if element.tag in _BLOCKS:
         return "\n"
-    return " " if element.get("shown-as") == "apart" or element.tag in ("button", "textarea") else ""
+    return " " if element.get("shown-as") == "apart" or element.tag in ("button", "textarea", "text") else ""
 
 
 def _input(element: Any) -> str:
@@ -133,7 +133,9 @@ class _Page:
         elif not ((tag == "table" and self._table(element)) or (tag == "dl" and self._definitions(element))):
             self._children(element)
             self.flush(bold=tag in ("p", "div") and _is_bold(element))
-            if tag == "dd" and not element.xpath("boolean(following-sibling::*[1][self::dd])"):
+            if tag == "dd" and element.xpath(
+                "preceding-sibling::dt[1] and not(following-sibling::*[1][self::dd])"
+            ):
                 self.writer.close(CAPTION - 2)
             if tag in ("aside", "article", "section") and (own := element.xpath("h2|h3|h4|h5|h6")):
                 self.writer.close(_HEADINGS[own[0].tag])

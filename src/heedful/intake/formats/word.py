@@ -9,7 +9,16 @@ from heedful.errors import InputError
 from heedful.intake.decoding import decode
 from heedful.intake.formats.characters import checkbox, in_font, list_number, lowered, raised, whole_number
 from heedful.intake.formats.drawings import equation, write_graphics
-from heedful.intake.formats.office import Package, attribute, child, is_on, name_of, outermost, setting
+from heedful.intake.formats.office import (
+    NO_COMMENTS,
+    Package,
+    attribute,
+    child,
+    is_on,
+    name_of,
+    outermost,
+    setting,
+)
 from heedful.intake.formats.word_styles import Numbering, Styles
 from heedful.intake.records import NO_NAME, Cell, write_records
 from heedful.intake.tables import read_table
@@ -39,6 +48,8 @@ def read_word(package: Package, writer: Writer) -> None:
     writer.close(1)
     reader.write_notes()
     reader.finish_margins()
+    if next(body.iter("{*}commentReference"), None) is not None:
+        writer.warnings.append(NO_COMMENTS)
     if writer.empty and package.has_pictures:
         raise InputError("The DOCX has no text, only images. Run OCR on it first.")
 
@@ -151,7 +162,8 @@ class _Reader:
         paragraph_style = setting(paragraph, "pPr/pStyle")
         for run in _find(paragraph, "r", "oMath"):
             if name_of(run) == "oMath":
-                yield _Run(equation(run))
+                follows = run.getprevious() is not None and name_of(run.getprevious()) == "oMath"
+                yield _Run(" " * follows + equation(run))
                 continue
             own = {name_of(one): one for look in run.iterchildren("{*}rPr") for one in look}
             styles = attribute(own.get("rStyle"), "val"), paragraph_style

@@ -3,19 +3,21 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from heedful.intake.formats.characters import in_font, lowered, raised, whole_number
 from heedful.intake.formats.drawings import shape_words
 from heedful.intake.formats.number_formats import BUILT_IN, shown
-from heedful.intake.formats.office import Package, attribute, child, is_on, name_of, setting
-from heedful.intake.limits import check_cells, check_count
+from heedful.intake.formats.office import NO_COMMENTS, Package, attribute, child, is_on, name_of, setting
+from heedful.intake.limits import MAX_SPANS, check_cells, check_count
 from heedful.intake.records import NO_NAME, Cell, write_records
 from heedful.intake.tables import read_table
 from heedful.intake.writer import Writer
 
 _REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})""")
+_FILLED_ROW = re.compile(rb"</(?:\w+:)?(?:v|is)>.*?(?:row>|\Z)", re.S)
 _ESCAPE = re.compile(r"_x([0-9A-Ca-c][0-9A-Fa-f]{3})_")
 _LAST_COLUMN = 16_383
 
@@ -45,6 +47,8 @@ def read_workbook(package: Package, writer: Writer) -> None:
                 with package.briefly():
                     for paragraph in package.xml(drawing).iter("{*}p"):
                         writer.paragraph(shape_words(paragraph))
+            if package.linked(link.target, "comments"):
+                writer.warnings.append(NO_COMMENTS)
             writer.close(1)
     if reader.left_out:
         counts = ", ".join(f"{things} ({count})" for things, count in reader.left_out.items())
@@ -101,9 +105,11 @@ class _Reader:
 
     def rows(self, name: str) -> Iterator[list[Cell]]:
         data = self.package.read(name)
-        merges: dict[int, list[tuple[int, int, int]]] = defaultdict(
-            list
-        )  # first row -> columns, and last row
+        check_count(
+            sum(1 for _ in islice(_FILLED_ROW.finditer(data), MAX_SPANS + 1)), things="rows in a sheet"
+        )
+        # By its first row: a merged cell's first and last columns, and its last row.
+        merges: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for count, found in enumerate(_MERGE.finditer(data)):
             check_count(count, things="merged cells")
             merges[int(found[2])].append(
