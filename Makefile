@@ -2,13 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs graphs weights
+.PHONY: demo test test-install lint docs graphs weights
 
 demo: $(VENV)/.core
 	$(BIN)/heedful demo
 
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+# The extras hold some packages back, so a plain install may get versions that the tests never see.
+test-install:
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" \
+		&& "$$folder/bin/pip" install --quiet --no-compile . && cd "$$folder" && bin/heedful demo >/dev/null
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
