@@ -27,6 +27,13 @@ def test_a_citation_marks_its_span_and_erasing_it_takes_the_answer_down_in_every
         expect(one("body")).not_to_contain_text("4471")
 
 
+def test_a_passage_is_shown_once_with_its_span_marked_though_its_lines_were_wrapped(visit, url, memory):
+    memory.learn("The gate code (north side) is\n4471, and it costs $0 to use.", id="site")
+    tab = visit(url)
+    expect(tab.ask(QUESTION).locator("mark")).to_contain_text("(north side) is 4471")
+    assert tab("#answer").inner_text().count("4471") == 1
+
+
 def test_an_answer_that_was_on_its_way_or_on_show_goes_when_a_program_forgets_its_text(visit, url, memory):
     memory.learn(CODE, id="site")
     other, tab = visit(url), visit(url)

@@ -1,5 +1,6 @@
 """Adding a document: Save stores what the preview showed, and nothing that was typed is lost."""
 
+import json
 import re
 import threading
 
@@ -175,10 +176,24 @@ def test_a_save_can_be_cancelled_even_before_it_has_reached_the_server(visit, ur
     assert len(memory.documents()) == 1
 
 
-def test_errors_name_their_cause(visit, url):
+def test_a_preview_comes_into_sight_and_says_that_ignored_words_lend_their_tone(visit, url, endpoint):
+    endpoint.replies = [json.dumps({"rules": [], "adopt_tone": True})]
     tab = visit(url)
+    tab.page.set_viewport_size({"width": 360, "height": 700})
+    tab.preview(text=NOTE, instruction="Learn the tone.")
+    expect(tab("#draft-reader .notice")).to_contain_text("Its tone is learned.")
+    expect(tab.span("lift")).to_be_in_viewport()
+
+
+def test_errors_name_their_cause(visit, serve, store):
+    tab = visit(serve(store, max_body=20_000))
     tab.press("Preview")
     tab.says("Paste a text or choose a file first.")
+    tab.fill(text="word " * 5000)
+    tab.press("Preview")
+    tab.says("larger than 20,000 bytes")
+    tab("#file").set_input_files({"name": "big.txt", "mimeType": "text/plain", "buffer": b"word " * 5000})
+    tab.says("big.txt is larger than this server accepts.")
     tab.drop("lease.pdf", "not a PDF")
     tab.press("Preview")
     tab.says("lease.pdf: It is damaged")

@@ -108,6 +108,8 @@ class Tab:
         address = self.page.url.partition("?")[0] + "v1/page/state?scope=default"
         state = self.page.request.get(address).json()
         self.page.route("**/v1/page/state?*", lambda route: route.fulfill(json=state))
+        # This overtakes any reply that is still on its way.
+        self.page.evaluate("import('/page/state.js').then((module) => module.refresh())")
 
 
 def verdicts(memory, id=None):

@@ -25,7 +25,9 @@ def listing(one: Listing) -> View:
     """A name that somebody chose, such as an upload's, is the title, and the first learned words go beneath it."""
     id = one.document_id
     if _MADE_UP.fullmatch(id):
-        title, beneath = one.title or "Untitled, nothing learned", ""
+        title, beneath = (
+            (one.title, "") if one.title else ("Untitled, nothing learned", one.instruction or "")
+        )
     elif PurePath(id).name == one.title:
         title, beneath = one.title, "" if id == one.title else id
     else:
@@ -70,6 +72,7 @@ def document(
         "rules": plain(episode.rules),
         "policy_rules": plain(tuple(rules)),
         "format": episode.format,
+        "tone": bool(episode.plan and episode.plan.tone),
         "archive": episode.archive,
         "warnings": [*episode.warnings, *warnings],
         "opening": _opening(text),

@@ -23,7 +23,11 @@ async function ask(question) {
   if (withdrawn) return "The memory changed while it answered. Ask again.";
   answered = question;
   const citations = answer.evidence.map((one) => cite(one, one.scope === scope && titles.get(one.document_id)));
-  redraw($("answer"), hint(words(question)), make("p", { className: `reply ${answer.status}`, dir: "auto" }, answer.text), citations);
+  const className = `reply ${answer.status}`;
+  // The default reader often answers with the passage itself, which is then shown once.
+  const quoted = answer.text === answer.evidence[0]?.passage;
+  if (quoted) citations[0].firstChild.className = className;
+  redraw($("answer"), hint(words(question)), !quoted && make("p", { className, dir: "auto" }, answer.text), citations);
   $("feedback").hidden = answer.status !== "answered";
   return null;
 }
@@ -34,9 +38,13 @@ function takeDown() {
   $("feedback").hidden = true;
 }
 
+/** A passage joins the lines of a wrapped sentence, so its spaces may differ from the span's. */
+function marked(passage, text) {
+  const found = passage.match(text.replace(/[$(-+.?[-^{|}]/g, "\\$&").replace(/\s+/g, "\\s+"));
+  return found ? [passage.slice(0, found.index), make("mark", {}, found[0]), passage.slice(found.index + found[0].length)] : passage;
+}
+
 function cite({ text, passage, start, end, document_id: id, scope: where, source, at, dissents }, title) {
-  const found = passage.indexOf(text);
-  const marked = found < 0 ? passage : [passage.slice(0, found), make("mark", {}, text), passage.slice(found + text.length)];
   const parts = [
     dissents && make("b", {}, "Disagrees"),
     title && opener(id, title, { range: { start, end, text } }),
@@ -45,7 +53,7 @@ function cite({ text, passage, start, end, document_id: id, scope: where, source
     at && day(at),
   ];
   const caption = make("figcaption", {}, parts.filter(Boolean).map((part, n) => [n > 0 && " · ", part]));
-  return make("figure", {}, make("blockquote", { dir: "auto" }, marked), caption);
+  return make("figure", {}, make("blockquote", { dir: "auto" }, marked(passage, text)), caption);
 }
 
 /** Trust moves only between sources that gave different answers. */

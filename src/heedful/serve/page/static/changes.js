@@ -50,6 +50,7 @@ export class Changes {
       if (withdrawn) return "The memory changed while the preview was being made. Preview again.";
       this.#shown = { ...reply, ...options };
       this.#draw();
+      this.#list.scrollIntoView({ block: "nearest" });
       return null;
     });
   }

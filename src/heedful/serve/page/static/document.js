@@ -4,7 +4,7 @@ import { Changes } from "./changes.js";
 import { $, button, hint, make, redraw, typed, words } from "./dom.js";
 import { forget, origin } from "./listing.js";
 import { addView, guard } from "./nav.js";
-import { outranking, overlaps, Reader, warning } from "./reader.js";
+import { outranking, overlaps, Reader, toneNotice, warning } from "./reader.js";
 import { state, writing } from "./state.js";
 import { Task } from "./task.js";
 import { chooseVerdict, explain, outcome, ruleList } from "./verdicts.js";
@@ -88,6 +88,7 @@ $("relearn-form").onsubmit = () => {
     about: ({ document: view }) => [
       hint("Relearning ", make("b", {}, words(listing.title)), view.instruction ? "" : " with no instruction", ". Text that was erased can't come back."),
       ruleList("Read as", view.rules),
+      toneNotice(view),
       view.warnings.map((text) => warning(view, text, quoted)),
       outranking(view, quoted),
     ],

@@ -145,6 +145,7 @@ $("draft-form").onsubmit = () =>
     if (isEmpty()) throw new Failure("Paste a text or choose a file first.");
     const given = inputs();
     await makePreview(given, overrules[kind(given)], preview?.inputs.content === given.content && preview.beside);
+    if (isCurrent()) $("draft-preview").scrollIntoView(); // Or Save would be in sight, and the verdicts not.
     return isCurrent() && "Choose any span to give it another verdict.";
   });
 $("save").onclick = () => task.run("Saving…", save);

@@ -1,6 +1,6 @@
 // A document with its verdicts, laid out as it was written. The draft and the stored document each have their own.
 import { button, hint, link, make, notice, pager, redraw, shorten, words } from "./dom.js";
-import { byPolicy, ruleList, VERDICTS } from "./verdicts.js";
+import { byPolicy, labelled, ruleList, VERDICTS } from "./verdicts.js";
 
 const PAGE = 1500;
 const FILTERS = {
@@ -24,6 +24,9 @@ export function outranking(view, point) {
   return spans.length > 0 && make("div", { className: "notice" }, "A verdict given by hand outranks the instruction:", make("ul", {}, spans.map(item)));
 }
 
+export const toneNotice = (view) =>
+  view.tone && notice("Its tone is learned. Models may be given a few of its sentences as examples, with names and numbers blanked, though their facts are ignored. Overrule a span to ignore, and it is left out of those too.");
+
 /** A warning, with its offsets turned into the spans that they stand for. */
 export function warning(view, text, point) {
   const [before, initial, places, after] = text.split(OFFSETS, 4);
@@ -32,6 +35,12 @@ export function warning(view, text, point) {
   const spans = new Set(ranges.map(([start, end]) => view.spans.find((span) => overlaps(span, { start, end }))));
   spans.delete(undefined);
   return notice(before, initial === "C" ? "The words " : "the words ", [...spans].map((span, n) => [n > 0 && ", ", point(span)]), after);
+}
+
+/** What stands before a span, without the blank lines and Markdown marks that the layout takes the place of. */
+function lead({ before, kind }, opensBlock) {
+  const text = kind === "code" ? before : before.replace(/^[-:| ]*\|[-:| ]*-[-:| ]*\n/gm, "").replace(/\n\s*\n/g, "\n");
+  return opensBlock ? text.replace(kind === "heading" ? /^[\s#]+/ : /^\s*\n/, "") : text;
 }
 
 export class Reader {
@@ -115,10 +124,11 @@ export class Reader {
     };
     redraw(
       this.#root,
-      view.instruction ? make("p", { className: "rules" }, make("span", { className: "hint" }, "Instruction"), words(view.instruction)) : hint("No instruction."),
+      view.instruction ? labelled("Instruction", words(view.instruction)) : hint("No instruction."),
       ruleList("Read as", view.rules),
       ruleList("Policy", view.policy_rules),
       view.format && hint("Answers take the format ", make("code", {}, view.format)),
+      toneNotice(view),
       view.warnings.map((text) => warning(view, text, point)),
       outranking(view, point),
       this.#filters(),
@@ -144,8 +154,7 @@ export class Reader {
       const [span, last] = [spans[number], numbers[place - 1]];
       const opens = spans[last]?.block !== span.block;
       if (opens) text.append(make("div", { className: `block of-${span.kind}`, dir: "auto" }));
-      const before = opens ? span.before.replace(span.kind === "heading" ? /^[\s#]+/ : /^\s*\n/, "") : span.before;
-      text.lastChild.append(opens || last === number - 1 ? "" : " … ", before, this.#span(span, number, number === stop), span.after.trimEnd());
+      text.lastChild.append(opens || last === number - 1 ? "" : " … ", lead(span, opens), this.#span(span, number, number === stop), span.after.trimEnd());
     });
     return text;
   }
@@ -155,9 +164,9 @@ export class Reader {
     const className = ["span", span.verdict, ...marks, span.gone && span.text.includes("█") ? "gone" : ""].join(" ");
     const element = make("span", { className, key: `span-${span.start}`, role: "button", tabIndex: isStop ? 0 : -1 }, shownText(span));
     element.dataset.number = number;
-    // A plain learned span is the ordinary case, and reads best with no label.
+    // A plain learned span is the ordinary case, and reads best with no label. So does a lone full stop.
     const label = [span.verdict, ...marks.filter((mark) => mark !== "cited")].join(" · ");
-    if (label !== "learn") element.dataset.label = label;
+    if (label !== "learn" && !/^\p{P}$/u.test(span.text)) element.dataset.label = label;
     return element;
   }
 }

@@ -31,9 +31,11 @@ export function countVerdicts(spans) {
   return counts;
 }
 
+export const labelled = (title, parts) =>
+  make("p", { className: "rules" }, make("span", { className: "hint" }, title), make("span", { className: "parts" }, parts));
+
 export const ruleList = (title, rules) =>
-  rules.length > 0 &&
-  make("p", { className: "rules" }, make("span", { className: "hint" }, title), rules.map((rule) => make("span", {}, tag(rule.verdict), " ", words(rule.topic))));
+  rules.length > 0 && labelled(title, rules.map((rule) => make("span", {}, tag(rule.verdict), " ", words(rule.topic))));
 
 export function reason(span) {
   const origin = ORIGINS[span.origin];
@@ -68,5 +70,7 @@ export const explain = (view, span) =>
 export function outcome(view, { start, end }, wanted) {
   const other = view.spans.find((span) => span.start < end && start < span.end && span.verdict !== wanted);
   if (!other) return `The span is now marked ${wanted}.`;
-  return `It stays at ${other.verdict}, because ${other.gone && view.listing ? "its text is no longer held" : `${ORIGINS[other.origin]} is stricter`}.`;
+  if (other.gone && view.listing) return `It stays at ${other.verdict}, because its text is no longer held.`;
+  const remedy = byPolicy(other) ? " To loosen it, change or lift that policy." : "";
+  return `It stays at ${other.verdict}, because ${ORIGINS[other.origin]} is stricter.${remedy}`;
 }
