@@ -60,6 +60,15 @@ def test_every_version_opens_whole(restore, name):
         assert "erase" in {span.verdict for span in spans} and "555" not in str([span.text for span in spans])
 
 
+@pytest.mark.parametrize("name", ["v2.heed", "v2.sql"])
+def test_version_2_keeps_its_dated_turns_revisions_and_doubts(restore, name):
+    with Memory(restore(name), scope="newer") as memory:
+        withheld = [span for span in memory.relearn("chat", None).spans if span.verdict != "learn"]
+        assert [(span.verdict, span.doubtful) for span in withheld] == [("refuse", False), ("ignore", True)]
+        assert memory.forget(where={"$at": {"$lt": "2025-01-01"}}) == ["chat"]
+        assert memory.receipt("chat").spans[0].text.startswith("The porter")
+
+
 def test_after_an_upgrade_the_same_text_is_the_same_document_and_nothing_is_encoded(restore, monkeypatch):
     monkeypatch.setattr(writing, "open_encoder", None)
     with Memory(address := restore("v1.heed"), scope="ward") as memory:
