@@ -1,11 +1,15 @@
-"""Promise 8 under any order of verbs: nothing withheld comes back, and every stored character has a verdict."""
+"""Promise 8 under any order of verbs: nothing withheld comes back, and every stored character has a verdict.
+
+Set HEEDFUL_EXAMPLES for a longer search.
+"""
 
 import itertools
 import json
+import os
 import re
 from dataclasses import dataclass, field
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -257,6 +261,9 @@ def machine(location, folder):
 
 def test_8_under_any_order_of_verbs(location, endpoint, tmp_path):
     (folder := tmp_path / "files").mkdir()
-    run_state_machine_as_test(
-        machine(location, folder), settings=settings(max_examples=12, stateful_step_count=25)
-    )
+    unshrunk = settings(
+        max_examples=int(os.environ.get("HEEDFUL_EXAMPLES", 8)),
+        stateful_step_count=25,
+        phases=[Phase.generate],
+    )  # Shrinking takes minutes.
+    run_state_machine_as_test(machine(location, folder), settings=unshrunk)

@@ -132,23 +132,26 @@ def resolve(text: str, spans: Sequence[SourceSpan], marks: Iterable[Mark]) -> li
 
 
 def _of_the_rest(text: str, spans: Sequence[SourceSpan], decided: Sequence[Mark]) -> list[Mark]:
-    """A label gets the loosest verdict under it, and markup the looser of those on its two sides."""
-    edges = [0, *(offset for mark in decided for offset in mark[:2]), len(text)]
-    gaps = []
-    for number, at in enumerate(zip(edges[::2], edges[1::2], strict=True)):
-        if (at := trimmed(text, *at))[0] < at[1]:
-            gaps.append(_following(at, decided[max(number - 1, 0) : number + 1]))
+    """A label gets the loosest verdict under it, and markup the looser of those on its two sides.
+
+    Labels count among the sides, so that markup keeps its verdict once a label beside it is gone.
+    """
+    gaps = _gaps(text, decided)
     under: dict[Range, list[Mark]] = defaultdict(list)
     for span in spans if gaps else ():
         for label in (*span.headings, *span.columns, *filter(None, [span.speaker])):
             if within(gaps, *label):
                 under[label] += within(decided, span.start, span.end)
-    labels = [
-        _following(part[:2], marks)
-        for (start, end), marks in under.items()
-        for part in clipped(gaps, start, end)
-    ]
-    return flatten(text, gaps + labels, lambda stack: stack[-1])
+    parts = (_following(part[:2], marks) for at, marks in under.items() for part in clipped(gaps, *at))
+    if not (labels := flatten(text, parts, lambda stack: stack[-1])):
+        return gaps
+    return labels + _gaps(text, sorted([*decided, *labels], key=lambda mark: mark.start))
+
+
+def _gaps(text: str, marks: Sequence[Mark]) -> list[Mark]:
+    edges = [0, *(offset for mark in marks for offset in mark[:2]), len(text)]
+    between = enumerate(trimmed(text, *at) for at in zip(edges[::2], edges[1::2], strict=True))
+    return [_following(at, marks[max(n - 1, 0) : n + 1]) for n, at in between if at[0] < at[1]]
 
 
 def _following(at: Range, marks: Sequence[Mark]) -> Mark:
