@@ -145,6 +145,14 @@ def test_an_older_export_brings_back_nothing_that_was_erased(local, path, tmp_pa
     assert b"qzsecretqz" not in stored_bytes(path) and "The fever limit is 39." in learned(local)
 
 
+def test_an_exports_stricter_rule_outlasts_the_import_and_the_next_edit(local, path, tmp_path):
+    local.learn(NOTES, "erase secret", id="a"), local.dump(tmp_path / "a.jsonl"), local.clear()
+    local.learn("The fever limit is 39.", "refuse salary", id="a")
+    assert "erase: secret" in str(local.load(tmp_path / "a.jsonl")[0].warnings)
+    assert verdicts(local.learn(f"{NOTES} The van is red.", id="a")) == "lrel"
+    assert b"qzsecretqz" not in stored_bytes(path)
+
+
 def test_a_speaker_goes_with_all_that_they_said(local, path):
     local.learn("Marisol: The flat is free.\nTorvald: I will take it.\nMarisol: Good.", "erase all")
     assert b"torvald" not in stored_bytes(path)

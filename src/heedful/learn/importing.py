@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from heedful.learn import governing, relatives
 from heedful.learn.carrying import Alignment, carry
-from heedful.learn.drafts import Drafter, confirmed
+from heedful.learn.drafts import Drafter, confirmed, still_held
 from heedful.learn.progress import Progress
 from heedful.learn.writing import Change, Writer
 from heedful.records import Receipt
+from heedful.steering.plan import Plan
 from heedful.store import documents
 from heedful.store.episode import Episode, in_order
 from heedful.store.exports import Snapshot
 from heedful.store.policies import Policies
-from heedful.store.verdicts import BY_HAND, LEARN, POLICIES, Origin, outside
+from heedful.store.verdicts import BY_HAND, ERASE, LEARN, POLICIES, REFUSE, Origin, outside
 
 
 def load(writer: Writer, export: Snapshot, progress: Progress) -> list[Receipt]:
@@ -91,17 +92,12 @@ def _withholding(episode: Episode) -> Episode:
 
 def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> tuple[Episode, list[str]]:
     """With the stored document's instruction, and all that it withheld. Also warnings."""
+    notes: list[str] = []
     if before.instruction is not None and (before.instruction, before.kept) != (
         episode.instruction,
         episode.kept,
     ):
-        episode = drafter.instructed(
-            replace(episode, instruction=before.instruction, plan=before.plan),
-            before.instruction,
-            before.kept,
-        )
-        for plan in filter(None, (episode.plan, episode.kept)) if not before.could_be(episode.text) else ():
-            episode = drafter.apply(episode, plan, Origin.INSTRUCTION)
+        episode, notes = _under_both_instructions(drafter, episode, before)
     withheld = Alignment(before, episode).moved(mark for mark in before.verdicts if mark.verdict is not LEARN)
     person = episode.layer(Origin.PERSON)
     learned = outside(episode.text, [mark for mark in person if mark.verdict is LEARN], withheld)
@@ -113,4 +109,22 @@ def _no_looser(drafter: Drafter, episode: Episode, before: Episode) -> tuple[Epi
     gone = [mark for mark in withheld if mark.gone]
     marks = in_order([*episode.marks, *outside(episode.text, gone, episode.gone)])
     archive, by_agent = episode.archive and before.archive, episode.by_agent and before.by_agent
-    return replace(episode, marks=marks, archive=archive, by_agent=by_agent), warnings
+    return replace(episode, marks=marks, archive=archive, by_agent=by_agent), notes + warnings
+
+
+def _under_both_instructions(
+    drafter: Drafter, episode: Episode, before: Episode
+) -> tuple[Episode, list[str]]:
+    """The stored instruction stands. The export's rules to refuse or erase hold beside it, for later edits too."""
+    ours, theirs = (drafter.instructed(one, one.instruction, one.kept) for one in (before, episode))
+    added = still_held(theirs, ours.plan, (REFUSE, ERASE))
+    targets = tuple(dict.fromkeys(target for plan in (ours.kept, added) if plan for target in plan.targets))
+    episode = replace(episode, instruction=ours.instruction, plan=ours.plan)
+    episode = drafter.instructed(episode, ours.instruction, Plan(targets) if targets else None)
+    for plan in filter(None, (ours.plan, ours.kept)) if not before.could_be(episode.text) else ():
+        episode = drafter.apply(episode, plan, Origin.INSTRUCTION)
+    return episode, [
+        f'The export\'s rule "{rule.verdict}: {rule.topic}" holds beside the stored instruction, until a relearn.'
+        for rule in episode.rules
+        if rule not in ours.rules
+    ]
