@@ -19,6 +19,8 @@ JUDGED, RIVALS, FOLLOWERS = 8, 6, 3
 """At most so many spans are judged, weighed against each other, and tried as a change to an answer."""
 AS_GOOD = 1.0
 """A second answer from the same document must come this near to the best one's log-odds."""
+BRIEF = 60
+"""Words past which an answer from manuals takes no further passage."""
 NEARLY = -3.0
 """The log-odds from which a span that doesn't answer still bears on the question."""
 RELATED = 0.25
@@ -72,7 +74,10 @@ class Answering:
         self, odds: Mapping[FoundSpan, float], trust: Mapping[str, float], found: Answers
     ) -> Answers:
         rivals, found.alike = self._rivals(odds)
-        followers = self._followers(rivals, odds)
+        if self._query.asks_when_it_happened:  # Whatever came after an event, its date stays.
+            rivals, followers = [hit for hit in rivals if odds[hit] >= odds[rivals[0]] - AS_GOOD], []
+        else:
+            followers = self._followers(rivals, odds)
         hits = rivals + followers
         found.coming = [
             hit for hit in hits if not self._listed.period and timing.not_yet(hit, self._query.now)
@@ -90,6 +95,8 @@ class Answering:
             hit for hit in followers if any(self._relate(hit, old) is Relation.ENDS for old in found.replaced)
         ]
         found.current = [hit for hit in found.current if hit not in ends] or found.current
+        if all(map(conflicts.is_reference, found.current)):
+            found.current = self._best_few(found.current, odds)
         if former := self._former(found, rivals):
             found.agreeing = [
                 hit for hit in (*found.current, *found.agreeing, *found.replaced) if hit is not former
@@ -111,15 +118,16 @@ class Answering:
     def _rivals(self, odds: Mapping[FoundSpan, float]) -> tuple[list[FoundSpan], list[FoundSpan]]:
         """The answers that are statements of their own, best first; and those in a block with one of them."""
         answers = sorted((hit for hit in odds if odds[hit] >= 0), key=lambda hit: -odds[hit])
-        answers = [
-            hit for hit in answers if self._listed.timings.get(hit.key) is not Timing.EARLIER
-        ] or answers
-        best, rivals, alike = answers[0], list[FoundSpan](), []
+        timely = [hit for hit in answers if self._listed.timings.get(hit.key) is not Timing.EARLIER]
+        answers = timely if timely and odds[timely[0]] >= odds[answers[0]] - 2 * AS_GOOD else answers
+        # The user's own words go before an assistant's that answer about as well.
+        best = max(answers, key=lambda hit: odds[hit] - AS_GOOD * (hit.entry.speaker == "assistant"))
+        rivals, alike = list[FoundSpan](), []
         for hit in answers:
             one_document = hit.origin.key == best.origin.key and not conflicts.may_replace(hit, best)
             if hit.entry.kind in ("list", "code") and any(_block(hit) == _block(one) for one in rivals):
                 alike.append(hit)
-            elif not _echoes(hit, best) and not (one_document and odds[hit] < odds[best] - AS_GOOD):
+            elif not conflicts.echoes(hit, best) and not (one_document and odds[hit] < odds[best] - AS_GOOD):
                 rivals.append(hit)
         return rivals[:RIVALS], alike
 
@@ -133,14 +141,12 @@ class Answering:
 
         def changed(hit: FoundSpan) -> list[FoundSpan]:
             earlier = [one for one in rivals if order(one) < order(hit) and conflicts.may_replace(hit, one)]
-            return sorted((one for one in earlier if not _echoes(hit, one)), key=order)[-2:]
+            return sorted(earlier, key=order)[-2:]
 
         others = [
-            hit for hit in self._listed.learned if odds.get(hit, -1) < 0 and self._support.readable(hit)
-        ]
-        others = [
             hit
-            for hit in others
+            for hit in self._listed.learned
+            if odds.get(hit, -1) < 0 and self._support.readable(hit) and not conflicts.is_reference(hit)
             if likeness(hit) >= RELATED and changed(hit) and not self._support.lacks_names(hit)
         ]
         others.sort(key=lambda hit: -likeness(hit) - 0.05 * odds.get(hit, -4))
@@ -149,6 +155,16 @@ class Answering:
             for hit in others[:FOLLOWERS]
             if any(self._relate(hit, one) in conflicts.CHANGES for one in changed(hit))
         ]
+
+    def _best_few(self, hits: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]) -> list[FoundSpan]:
+        """A manual touches on a thing in many places. The best comes first, and each document's in their order."""
+        kept, words = list[FoundSpan](), 0
+        for hit in sorted(hits, key=lambda hit: -odds[hit]):
+            words += len(self._listed.around[hit.key].passage(self._query.asks_how).split())
+            if not kept or (words <= BRIEF and odds[hit] >= odds[kept[0]] - AS_GOOD):
+                kept.append(hit)
+        documents = [hit.origin.key for hit in kept]
+        return sorted(kept, key=lambda hit: (documents.index(hit.origin.key), hit.entry.place))
 
     @functools.cached_property
     def _tense(self) -> Tense:
@@ -169,7 +185,11 @@ class Answering:
         return replaced[-1 if self._tense is Tense.FIRST else 0]
 
     def _relate(self, one: FoundSpan, other: FoundSpan) -> Relation:
-        earlier, later = map(self._support.statement, sorted((one, other), key=order))
+        old, new = sorted((one, other), key=order)
+        in_passing = conflicts.is_reference(new) and conflicts.may_replace(new, old)
+        if in_passing and self._support.odds(new) < self._support.odds(old) - AS_GOOD:
+            return Relation.ADDS
+        earlier, later = map(self._support.statement, (old, new))
         return self.comparer.relation(
             earlier, later, self._support.favours(one) and self._support.favours(other)
         )
@@ -177,8 +197,3 @@ class Answering:
 
 def _block(hit: FoundSpan) -> tuple[int, int]:
     return hit.origin.key, hit.entry.turn
-
-
-def _echoes(hit: FoundSpan, said: FoundSpan) -> bool:
-    """An assistant may repeat its user, or get them wrong, but it doesn't overrule them."""
-    return hit.entry.speaker == "assistant" != said.entry.speaker

@@ -22,12 +22,24 @@ class Settled(NamedTuple):
     outvoted: list[FoundSpan]
 
 
+def echoes(hit: FoundSpan, said: FoundSpan) -> bool:
+    """An assistant may repeat its user, or get them wrong, but it doesn't overrule them."""
+    return hit.entry.speaker == "assistant" != said.entry.speaker
+
+
 def may_replace(later: FoundSpan, earlier: FoundSpan) -> bool:
     """Other metadata may mean another thing, such as another patient. Outside a chat, a document is of one date."""
     old, new = earlier.origin, later.origin
+    if echoes(later, earlier):
+        return False
     if old.key == new.key:
         return bool(later.entry.speaker) or later.entry.at != earlier.entry.at
     return (old.source, old.metadata) == (new.source, new.metadata)
+
+
+def is_reference(hit: FoundSpan) -> bool:
+    """From an undated file or manual. That it was learned later is little sign that it is news."""
+    return not (hit.entry.at or hit.entry.speaker) and bool(hit.origin.title or hit.entry.context)
 
 
 def settle(

@@ -125,7 +125,8 @@ def find(store: Store, request: Request, titles: dict[str, float] | None = None)
         finding.status = Status.REFUSED
         return finding
     finding.answers, finding.comparer = answers, answering.comparer
-    finding.listed = [hit for hit in (*listed.learned, *chained) if finding.around[hit.key].shown]
+    candidates = {hit.key: hit for hit in (*listed.learned, *chained)}
+    finding.listed = [hit for hit in candidates.values() if finding.around[hit.key].shown]
     finding.status = Status.ANSWERED if answers.current else Status.UNKNOWN
     return finding
 

@@ -62,15 +62,23 @@ def asked_about(mention: Mention, hits: Iterable[FoundSpan], today: date) -> Per
     return Period(first, last, yearless)
 
 
+def _meant(period: Period, said: date) -> list[Period]:
+    """A month or day with no year is the last such one, or the next."""
+    if not period.yearless or period.first <= said <= period.last:
+        return [period._replace(yearless=False)]
+    other = relativedelta(years=1 if period.last < said else -1)
+    return [Period(period.first, period.last), Period(period.first + other, period.last + other)]
+
+
 def timing(hit: FoundSpan, asked: Period) -> Timing:
     if hit.entry.at is None:
         return Timing.UNSURE
     named = _named(hit, f"{hit.entry.text}\n{hit.entry.context}")
-    if any(one.period.overlaps(asked) for one in named):
+    said = hit.entry.at.date()
+    if any(period.overlaps(asked) for one in named for period in _meant(one.period, said)):
         return Timing.WITHIN
     if any(not (one.relative or one.begins or one.period.yearless or one.lead == "since") for one in named):
         return Timing.UNSURE
-    said = hit.entry.at.date()
     own = next((one.period for one in named if one.relative or one.begins), Period(said, said))
     if own.last < asked.first:
         return Timing.EARLIER

@@ -11,7 +11,7 @@ import torch
 
 from heedful import Document, Memory
 from heedful.lab.gate import corpus, tuning
-from heedful.lab.recall import relations
+from heedful.lab.recall import histories, relations
 from heedful.lab.recall.judging import SERIES
 from heedful.lab.runs import Row, Run
 from heedful.lab.scratch import scratch_store
@@ -80,6 +80,29 @@ def _documents(path: Path, samples: Sequence[corpus.Sample], size: int) -> Itera
         yield scope, questions
 
 
+def _histories(path: Path, limit: int | None) -> Iterator[Scope]:
+    """A statement that only ends an answer is none itself."""
+    for number, history in enumerate(histories.read(True)[:limit]):
+        with Memory(path, scope=f"history {number}") as memory:
+            for at, lines in history.sittings:
+                if chat := histories.messages(lines):
+                    memory.append("chat", chat, at=at)
+                else:
+                    memory.learn("\n".join(lines), at=at)
+            ids = [one.document_id for one in memory.documents()]
+            spans = [(id, span) for id in ids for span in memory.receipt(id).spans]
+        questions = []
+        for question in history.questions:
+            values = [
+                one for one, sign in zip(question.values, [">", *question.signs], strict=False) if sign != "!"
+            ]
+            places = [
+                (id, span.start, span.end) for id, span in spans if any(one in span.text for one in values)
+            ]
+            questions += [(question.text, places)] * (bool(places) == bool(values))
+        yield f"history {number}", questions
+
+
 def _facts(path: Path, run: Run) -> Iterator[Scope]:
     """Many facts that only their names tell apart, as a table or a register has."""
     rng = random.Random(run.seed)
@@ -131,7 +154,8 @@ def _judged(path: Path, scopes: Iterable[Scope]) -> Iterator[tuple[bool, np.ndar
                 listed = shortlist(search, query, ranked := ranking.rank(search, query, 10))
             judge, hits = support.Support(query, ranked, listed, False), listed.learned[:CANDIDATES]
             right = [any(_holds(hit, place) for place in places) for hit in hits]
-            yield bool(places), np.array([judge.features(hit) for hit in hits]), np.array(right)
+            if hits:
+                yield bool(places), np.array([judge.features(hit) for hit in hits]), np.array(right)
     store.close()
 
 
@@ -149,9 +173,8 @@ def build_ranking(run: Run) -> list[Row]:
 
 def build_support(run: Run) -> list[Row]:
     with scratch_store() as path:
-        judged = list(
-            _judged(path, list(_documents(path, corpus.samples(True, SERIES)[:: run.size(90, 3)], 3)))
-        )
+        samples = corpus.samples(True, SERIES)[:: run.size(90, 5)]
+        judged = list(_judged(path, [*_documents(path, samples, 3), *_histories(path, run.size(1, None))]))
     inputs, labels = np.vstack([one[1] for one in judged]), np.concatenate([one[2] for one in judged])
     _save(run, "support", support.FEATURES, weights := tuning.logistic(inputs[:, :-1], labels, 1.5))
     outcomes = [
