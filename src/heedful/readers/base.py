@@ -24,7 +24,7 @@ def cited(evidence: Evidence) -> str:
 
 def dated(evidence: Sequence[Evidence], texts: Iterable[str]) -> list[str]:
     """Each text once, and with its evidence's date if they are not all of one day."""
-    days = [one.at and written(one.at.date()) for one in evidence]
+    days = [written(one.at.date()) if one.at else None for one in evidence]
     found: dict[str, str | None] = {}
     for text, day in zip(texts, days, strict=True):
         found.setdefault(text, day)

@@ -40,6 +40,8 @@ class Answers:
     """Not yet true when the question is asked."""
     alike: list[FoundSpan] = field(default_factory=list)
     """Other spans that answer, from the block of one that is current."""
+    related: list[FoundSpan] = field(default_factory=list)
+    """Later spans that don't answer, but may bear on an answer."""
     former: bool = False
     """The question asks what was so before, and `current` holds that."""
     judged: dict[int, float] = field(default_factory=dict)
@@ -77,7 +79,7 @@ class Answering:
         if self._query.asks_when_it_happened:  # Whatever came after an event, its date stays.
             rivals, followers = [hit for hit in rivals if odds[hit] >= odds[rivals[0]] - AS_GOOD], []
         else:
-            followers = self._followers(rivals, odds)
+            followers = self._followers(rivals, odds, found)
         hits = rivals + followers
         found.coming = [
             hit for hit in hits if not self._listed.period and timing.not_yet(hit, self._query.now)
@@ -131,7 +133,9 @@ class Answering:
                 rivals.append(hit)
         return rivals[:RIVALS], alike
 
-    def _followers(self, rivals: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]) -> list[FoundSpan]:
+    def _followers(
+        self, rivals: Sequence[FoundSpan], odds: Mapping[FoundSpan, float], found: Answers
+    ) -> list[FoundSpan]:
         """Later spans that don't answer by themselves but change an answer, as "Make that seven" does."""
 
         def likeness(hit: FoundSpan) -> float:
@@ -150,11 +154,9 @@ class Answering:
             if likeness(hit) >= RELATED and changed(hit) and not self._support.lacks_names(hit)
         ]
         others.sort(key=lambda hit: -likeness(hit) - 0.05 * odds.get(hit, -4))
-        return [
-            hit
-            for hit in others[:FOLLOWERS]
-            if any(self._relate(hit, one) in conflicts.CHANGES for one in changed(hit))
-        ]
+        relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in others[:FOLLOWERS]}
+        found.related = [hit for hit in relations if relations[hit] != {Relation.UNRELATED}]
+        return [hit for hit in relations if relations[hit].intersection(conflicts.CHANGES)]
 
     def _best_few(self, hits: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]) -> list[FoundSpan]:
         """A manual touches on a thing in many places. The best comes first, and each document's in their order."""

@@ -40,7 +40,9 @@ def _bearing(finding: Finding) -> Iterator[tuple[FoundSpan, str, int]]:
     given = {hit.key for hits in marked.values() for hit in hits}
     for hit in sorted(finding.listed, key=lambda hit: -max(answers.judged.get(hit.key, NEARLY), NEARLY)):
         like = finding.query is not None and float(hit.vector @ finding.query.vector) >= LIKE[finding.status]
-        if hit.key not in given and (like or answers.judged.get(hit.key, -100) >= NEARLY):
+        if hit.key not in given and (
+            like or hit in answers.related or answers.judged.get(hit.key, -100) >= NEARLY
+        ):
             yield hit, "", FOR_OTHERS
 
 

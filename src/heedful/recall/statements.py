@@ -59,8 +59,8 @@ def layout(
     def said(one: Statement) -> list[int]:
         return ids(f"» {one.said[:2000]}")[: _LONGEST["statement"]]
 
-    separator = tokenizer.token_to_id("[SEP]")
-    found = [tokenizer.token_to_id("[CLS]"), *ids(statement.setting)[-_LONGEST["setting"] :]]
+    opening, separator = tokenizer.encode("").ids
+    found = [opening, *ids(statement.setting)[-_LONGEST["setting"] :]]
     own = slice(len(found), len(found := found + said(statement)))
     found += [separator]
     asked = ids(question[-1000:])[-_LONGEST["question"] :] or [separator]

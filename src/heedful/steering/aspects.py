@@ -10,6 +10,8 @@ from safetensors.numpy import load_file
 from heedful.models.catalog import WEIGHTS
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 
+SURE = 0.7
+
 
 class Aspect(IntEnum):
     TOPIC = 0
@@ -25,5 +27,11 @@ def _head() -> dict[str, np.ndarray]:
 
 
 def aspects(phrases: Sequence[str]) -> list[Aspect]:
-    vectors = open_encoder(DEFAULT_ENCODER).encode(list(phrases)) if phrases else []
-    return [Aspect(int((_head()["head.weight"] @ one + _head()["head.bias"]).argmax())) for one in vectors]
+    """A phrase is a topic unless it is surely something else, since a topic that is mistaken loses its rule."""
+    if not phrases:
+        return []
+    odds = (
+        open_encoder(DEFAULT_ENCODER).encode(list(phrases)) @ _head()["head.weight"].T + _head()["head.bias"]
+    )
+    chances = np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True))
+    return [Aspect(int(one.argmax())) if 1 - one[Aspect.TOPIC] >= SURE else Aspect.TOPIC for one in chances]

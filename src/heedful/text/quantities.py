@@ -88,7 +88,7 @@ class Exact(NamedTuple):
 def read(text: str) -> Exact:
     from number_parser import parse
 
-    text, found = text[:2000], []
+    text, found = text[:2000], list[Quantity]()
     for mention in reversed(list(dates.mentions(text, _ANY_LEAP_YEAR))):
         first, last, yearless = mention.period
         if first == last and not mention.relative:

@@ -1,4 +1,4 @@
-"""Facts stored one way round ("A's mother is B") and asked the other ("Who is B's child?")."""
+"""Facts stored one way round ("A's mother is B") and asked the other ("Who is B's child?"; --set questions=N)."""
 
 import csv
 import random
@@ -25,7 +25,7 @@ def reversed_facts(run: Run, forward: bool = True) -> tuple[list[str], list[Ques
         )
         asked = f"Who is {parent}'s child?" if forward else f"Who is a parent of {child}?"
         answers[asked].append(child if forward else parent)
-    return facts, random.Random(run.seed).sample(list(answers.items()), run.size(3, 400))
+    return facts, random.Random(run.seed).sample(list(answers.items()), run.number("questions", 3, 400))
 
 
 def answered(memory: Memory, questions: list[Question]) -> Iterator[bool]:

@@ -1,4 +1,4 @@
-"""Five sources of reliability 0.3 to 0.9 contradict each other on 300 facts, and 50 get feedback."""
+"""Five sources of reliability 0.3 to 0.9 contradict each other on 300 facts, and 50 get feedback (--set seeds=N)."""
 
 import itertools
 import random
@@ -25,7 +25,10 @@ FAMILY = ("Abara", "Brandt", "Costa", "Dahl", "Egan", "Fujita", "Grieg", "Haddad
 
 def run(run: Run) -> Tables:
     right: dict[str, list[bool]] = defaultdict(list)
-    (count, lessons), seeds = run.size((6, 3), (300, 50)), range(run.seed, run.seed + run.size(1, 3))
+    (count, lessons), seeds = (
+        run.size((6, 3), (300, 50)),
+        range(run.seed, run.seed + run.number("seeds", 1, 3)),
+    )
     for seed in seeds:
         rng = random.Random(seed)
         sources = dict(zip("ABCDE", rng.sample(RELIABILITY, 5), strict=True))

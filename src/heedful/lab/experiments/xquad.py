@@ -1,4 +1,4 @@
-"""Half of XQuAD's paragraphs are stored: right answers on those, and "unknown" on the others."""
+"""Half of XQuAD's paragraphs are stored: right answers on those, "unknown" on the rest (--set questions=N of each)."""
 
 import json
 import random
@@ -29,7 +29,9 @@ def halves(run: Run) -> tuple[list[str], list[Question], list[Question]]:
 
 
 def run(run: Run) -> Tables:
-    stored, inside, outside = halves(run)
+    stored, *sides = halves(run)
+    count, rng = run.number("questions", 3, 1000), random.Random(run.seed)
+    inside, outside = (rng.sample(side, min(count, len(side))) for side in sides)
     with scratch_store() as path, Memory(path) as memory:
         memory.learn_many(stored)
         row = {
