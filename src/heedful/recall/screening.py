@@ -38,10 +38,8 @@ class Screen:
     def passes(self, evidence: Iterable[Evidence]) -> bool:
         """Whether all of it may be shown. If not, the question must be tried again: search will leave that out."""
         self._rounds += 1
-        unjudged = {
-            (one.context, one.text) for one in evidence if one.scope in self._scopes
-        } - self._judged.keys()
-        return all([self._judge(*one)[0] is Verdict.LEARN for one in unjudged])  # noqa: C419
+        shown = {(one.context, one.text) for one in evidence if one.scope in self._scopes}
+        return {self._judge(*one)[0] for one in shown} <= {Verdict.LEARN}
 
     def sift(self, hit: FoundSpan, judge: bool = False) -> FoundSpan | None:
         """The span, refused if the policy refuses it; None if the policy withholds it otherwise."""
@@ -56,6 +54,8 @@ class Screen:
 
     def _judge(self, context: str, text: str) -> tuple[Verdict, str]:
         """The strictest verdict on any of a span and its headings, with its rule's topic."""
+        if (context, text) in self._judged:
+            return self._judged[context, text]
         key = hash((type(self._gate), self._plan, context, text))
         with _remembering:
             found = _verdicts.get(key)
