@@ -4,7 +4,7 @@ import itertools
 import socket
 from urllib.parse import urlsplit
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.interfaces import stored_bytes
 
@@ -41,7 +41,7 @@ def rules(way, keywords):
 
 
 def seen(way, scope):
-    """All that a caller can see, apart from ids, offsets and the times at which turns arrived."""
+    """All that a caller can see, apart from ids, offsets, the times at which turns arrived, and the marks of cuts."""
     results = [
         way.query(verb, scope, question) for verb, question in zip(("recall", "ask"), QUESTIONS, strict=True)
     ]
@@ -49,7 +49,7 @@ def seen(way, scope):
         for name in ("document_id", "scope", "start", "end", "at"):
             del evidence[name]
     assert results[0]["evidence"]
-    return results
+    return str(results).replace("[…]", " ").replace("\\n", " ").split()
 
 
 def paragraphs(sentences):
@@ -57,6 +57,7 @@ def paragraphs(sentences):
 
 
 @few
+@example(learned=FACTS[1:3], withheld=[(0, WITHHELD[0], "night shift"), (2, WITHHELD[1], "Marta Okafor")])
 @given(
     facts,
     st.lists(st.tuples(st.integers(0, 4), st.sampled_from(WITHHELD), echoes), min_size=1, max_size=3),

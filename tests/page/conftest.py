@@ -8,7 +8,7 @@ from support.interfaces import GATE
 from heedful import Memory
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # No longer: Playwright keeps an event loop running, which other tests need.
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program:

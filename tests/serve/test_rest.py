@@ -197,7 +197,7 @@ def test_no_error_or_log_quotes_the_user(start, capfd, caplog, monkeypatch):
         call("/a/learn", method="POST", content='{"qztextqz', headers={"Content-Type": "application/json"}),
         call("/a/receipt?document_id=qztextqz"),
     ]
-    monkeypatch.setattr("heedful.memory.find", lambda _store, _scopes, question, *_: int(question))
+    monkeypatch.setattr("heedful.memory.find", lambda _store, request: int(request.question))
     replies.append(call("/a/ask", {"question": "qztextqz"}))
     assert [reply.status_code for reply in replies] == [400] * 5 + [404, 500]
     assert "ValueError" in caplog.text

@@ -81,7 +81,8 @@ def texts(db: Connection, scope: str, id: str) -> list[tuple[str, datetime | Non
     )
     held = db.execute(query, (scope, id)).fetchall()
     text = "".join(row[2] for row in held)
-    return [(text[one[0] : after[0]], read_time(one[1])) for one, after in pairwise([*held, (len(text),)])]
+    ranges = pairwise([*(row[0] for row in held), len(text)])
+    return [(text[start:end], read_time(row[1])) for row, (start, end) in zip(held, ranges, strict=True)]
 
 
 def _matching(scope: str, where: Where) -> tuple[str, list[Any]]:

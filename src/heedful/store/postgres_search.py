@@ -48,7 +48,7 @@ class PostgresSearch(Search):
         return Counts(entries, length / max(entries, 1), {term: holding.get(term, 0) for term in terms})
 
     def nearest(self, vector: np.ndarray, n: int, exact: bool = False) -> list[int]:
-        best = []
+        best: list[tuple[float, int]] = []
         for scope, (entries, _) in self._totals.items():
             condition, parameters = self._filtered(scope, "key")
             indexed = entries >= INDEXED_FROM and n <= CANDIDATES // 4 and not (self._where or exact)
