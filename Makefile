@@ -28,12 +28,14 @@ graphs: $(VENV)/.dev
 	$(BIN)/heedful lab run graphs --out src/heedful/models/graphs
 	rm src/heedful/models/graphs/graphs.json
 
-# About an hour on one core. DATA is the folder of data sets that docs/lab.md describes.
+# About four hours on one core. DATA is the folder of data sets that docs/lab.md describes.
 weights: $(VENV)/.dev
 	$(BIN)/heedful lab run gate-train --data $(DATA) --out src/heedful/models/weights
 	mv src/heedful/models/weights/gate-train.json results/
 	$(BIN)/heedful lab run recall-train --data $(DATA) --out src/heedful/models/weights
 	mv src/heedful/models/weights/recall-train.json results/
+	$(BIN)/heedful lab run intents-train --out src/heedful/models/weights
+	mv src/heedful/models/weights/intents-train.json results/
 
 $(VENV)/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
