@@ -23,6 +23,8 @@ from heedful.recall.shortlist import shortlist
 from heedful.store import open_store
 from heedful.store.entries import FoundSpan
 
+MISSED = 5
+"""How many spans that don't answer weigh as much as one that does. Most of them would lose to the answer anyway."""
 CANDIDATES = 4
 Place = tuple[str, int, int]
 """A document's id, and a range in it."""
@@ -176,7 +178,7 @@ def build_support(run: Run) -> list[Row]:
         samples = corpus.samples(True, SERIES)[:: run.size(90, 5)]
         judged = list(_judged(path, [*_documents(path, samples, 3), *_histories(path, run.size(1, None))]))
     inputs, labels = np.vstack([one[1] for one in judged]), np.concatenate([one[2] for one in judged])
-    _save(run, "support", support.FEATURES, weights := tuning.logistic(inputs[:, :-1], labels, 1.5))
+    _save(run, "support", support.FEATURES, weights := tuning.logistic(inputs[:, :-1], labels, MISSED))
     outcomes = [
         (has, (own @ weights).max() >= 0, right[(own @ weights).argmax()]) for has, own, right in judged
     ]
