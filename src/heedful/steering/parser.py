@@ -24,6 +24,8 @@ HEADS: dict[str, tuple[str | None, ...]] = {
 }
 WINDOW = 90
 """Words read at a time. A longer instruction is read a few sentences at a time."""
+TOUCHING = 4.0
+"""The log-odds against a phrase that begins right after another on its line, which is rare."""
 _WORD = re.compile(r"\w+(?:-\w+)*(?:['’]\w{2,}|['’][tdm])?|['’]s\b|\S")
 
 
@@ -48,15 +50,14 @@ def encode(tokenizer: Tokenizer, words: Sequence[str]) -> tuple[list[int], list[
     return encoding.ids, [found.get(word, 0) for word in range(len(words))]
 
 
-def _stretches(edges: np.ndarray) -> list[slice]:
+def _stretches(edges: np.ndarray, spelt: Sequence[str]) -> list[slice]:
     """The likeliest tagging in which nothing continues without having begun."""
     best, paths = [0.0, -1e9, -1e9], [[], [], []]  # type: list[float], list[list[int]]
-    for scores in edges.tolist():
-        before = [max((0, 1, 2) if tag < 2 else (1, 2), key=best.__getitem__) for tag in range(3)]
-        best, paths = (
-            [best[old] + score for old, score in zip(before, scores, strict=True)],
-            [[*paths[old], tag] for tag, old in enumerate(before)],
-        )
+    for scores, previous in zip(edges.tolist(), ["", *spelt], strict=False):
+        touching = 0 if previous.endswith("|") else TOUCHING
+        ways = np.array(best) - [[0, 0, 0], [0, touching, touching], [np.inf, 0, 0]]  # (tag, tag before)
+        best = (ways.max(1) + scores).tolist()
+        paths = [[*paths[old], tag] for tag, old in enumerate(ways.argmax(1))]
     found: list[slice] = []
     for at, tag in enumerate(paths[max(range(3), key=best.__getitem__)]):
         if tag:
@@ -72,7 +73,7 @@ def _phrase(text: str, words: Sequence[Range], scores: dict[str, np.ndarray]) ->
         parts[name] = text[own[0][0] : own[-1][1]]
     role, reach = (str(HEADS[name][scores[name].sum(0).argmax()]) for name in ("role", "reach"))
     kinds = tuple(kind for kind, odds in zip(KINDS, scores["kinds"].mean(0), strict=True) if odds > 0)
-    return Phrase(role, " ".join(text[words[0][0] : words[-1][1]].split()).strip(",; "), reach, parts, kinds)
+    return Phrase(role, " ".join(text[words[0][0] : words[-1][1]].split()).strip(",;: "), reach, parts, kinds)
 
 
 class Parser:
@@ -100,7 +101,7 @@ class Parser:
         scores = {name: self._model.linear(f"heads.{name}", states) for name in (*HEADS, "kinds")}
         return [
             _phrase(text, words[stretch], {name: own[stretch] for name, own in scores.items()})
-            for stretch in _stretches(scores["edge"])
+            for stretch in _stretches(scores["edge"], spelt)
         ]
 
 

@@ -112,6 +112,11 @@ def instructions(validation: bool, allowed: str = "L") -> list[str]:
     return [line.replace("{A", "{" + allowed) for line in (*_lines("instructions", validation), *own)]
 
 
+def rare_instructions() -> list[str]:
+    """Such as those that point back at something, name the document itself, or have a sentence with no rule."""
+    return list(_lines("instructions", False, "2[678]"))
+
+
 def samples(validation: bool, series: str = PLAIN) -> list[Sample]:
     found: list[Sample] = []
     heading = ""

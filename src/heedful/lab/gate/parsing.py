@@ -19,6 +19,8 @@ from heedful.steering.personal_data import KINDS
 from heedful.text.terms import terms
 
 _CLAUSE = re.compile(r"(what|when|where|who|how|which|why|whether|anything|everything|the|any|all)\b", re.I)
+_LEAD_IN = re.compile(r"\b(the )(\{[LAIREX]:)", re.I)
+"""Most marks take in their article. Were the rest left so, the parser would learn to tag it as a topic of its own."""
 _UNLABELLED = -100
 _PLAIN = ("Never store", "Don't save", "Redact", "Erase", "Never keep", "Do not record")
 # The corpus stars both "everything else" and "other ports". The first kind has no words but these.
@@ -47,6 +49,7 @@ class Variations:
             one for sample in corpus.samples(False, "") for wordings, _ in sample.topics for one in wordings
         ]
         topics = [topic for topic in marked + worded + 16 * _AWKWARD.split(", ") if not topic.isupper()]
+        topics = [topic for topic in topics if " or " not in topic]
         self._topics = {kind: [t for t in topics if bool(_CLAUSE.match(t)) == kind] for kind in (False, True)}
         self.kinds = dict(corpus.kinds())
         self._listed = list(self.kinds)
@@ -55,6 +58,14 @@ class Variations:
             topic: () for topic in worded if len(personal & set(terms(topic))) < len(terms(topic)) / 2
         }
         self.kinds |= corpus.kinds()
+        self._known = {topic.lower() for topic in topics + self._listed}
+
+    def _apart(self, mark: re.Match[str]) -> str:
+        """Two topics that a writer marked as one, as in "names or birth dates", get a mark each."""
+        pair = re.fullmatch(r"(.+?)( or | and )(.+)", mark[3])
+        if mark[1] in "LAIRE" and not mark[2] and pair and {pair[1].lower(), pair[3].lower()} <= self._known:
+            return f"{{{mark[1]}:{pair[1]}}}{pair[2]}{{{mark[1]}:{pair[3]}}}"
+        return mark[0]
 
     def _swap(self, mark: re.Match[str]) -> str:
         """So that the verdict is read from the wording, and not guessed from the topic."""
@@ -69,7 +80,8 @@ class Variations:
         topics = (
             self._listed if chance < (0.5 if mark[1] == "E" else 0.2) and not clause else self._topics[clause]
         )
-        return f"{{{mark[1]}:{rng.choice(topics)}}}"
+        chosen = rng.sample(topics, 1 + (rng.random() < 0.15))
+        return rng.choice((" or ", " and ")).join(f"{{{mark[1]}:{topic}}}" for topic in chosen)
 
     def _slip(self, word: re.Match[str]) -> str:
         at, text = self._rng.randrange(1, len(word[0]) - 2), word[0]
@@ -80,8 +92,10 @@ class Variations:
         chance = self._rng.random
         if chance() < 0.1 and len(other := self._rng.choice(self._lines)) + len(line) < 220:
             line += ("\n" if chance() < 0.5 else " " if line[-1] in ".!?" else ". ") + other
+        line = _LEAD_IN.sub(r"\2\1", line)
         if swap:
             line = corpus.MARK.sub(self._swap, line)
+        line = corpus.MARK.sub(self._apart, line)
         if chance() < 0.03 and line.count("}, {") > 0:
             line = (
                 re.sub(r"(?<=\})(, | and )(?=\{)", "\n- ", line)
@@ -122,43 +136,44 @@ def _label(tokenizer: Tokenizer, line: str, known: Mapping[str, Sequence[str]]) 
             part = next((one.label for one in marked.parts if one.start < end and start < one.end), None)
             own = {"role": phrase.label, "reach": _reach(phrase, marked.text), "part": part}
             tags[token, 1:] = torch.tensor([HEADS[name].index(tag) for name, tag in own.items()])
-            if (named := known.get(marked.text[phrase.start : phrase.end])) is not None:
+            if (named := known.get(marked.text[phrase.start : phrase.end].removeprefix("the "))) is not None:
                 kinds[token] = torch.tensor([kind in named for kind in KINDS])
     return Labelled(ids, tags, kinds)
 
 
-def train(run: Run) -> Parser:
-    rng, limit = random.Random(run.seed), run.size(16, None)
-    torch.manual_seed(run.seed)
-    lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)][:limit]
-    tokenizer, body = eight_bit.trainable(DEBERTA_BASE, first_layer=2)
-    sizes = {name: len(tags) for name, tags in HEADS.items()} | {"kinds": len(KINDS)}
-    heads = nn.ModuleDict({name: nn.Linear(body.config.hidden_size, size) for name, size in sizes.items()})
-    variations, batches = Variations(lines, rng), []
-    for epoch in range(run.size(1, 3)):
-        varied = [variations.vary(line, swap=epoch % 2 == 0) for line in lines]
-        varied += [
-            variations.vary(f"{rng.choice(_PLAIN)} {{E:{topic}}}.", False)
-            for topic, _ in corpus.kinds()[:limit]
-        ]
-        labelled = [_label(tokenizer, line, variations.kinds) for line in varied]
-        batches += tuning.bucketed(labelled, 28, lambda one: len(one.ids), rng)
+class Model(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tokenizer, self.body = eight_bit.trainable(DEBERTA_BASE, first_layer=2)
+        sizes = {name: len(tags) for name, tags in HEADS.items()} | {"kinds": len(KINDS)}
+        width = self.body.config.hidden_size
+        self.heads = nn.ModuleDict({name: nn.Linear(width, size) for name, size in sizes.items()})
 
-    def loss(batch: list[Labelled]) -> Tensor:
+    def loss(self, batch: list[Labelled]) -> Tensor:
         ids = nn.utils.rnn.pad_sequence([torch.tensor(one.ids) for one in batch], batch_first=True)
-        states = body(ids, attention_mask=ids > 0).last_hidden_state[ids > 0]
-        tags, kinds = torch.cat([one.tags for one in batch]), torch.cat([one.kinds for one in batch])
-        total = (
-            _mean(nn.functional.binary_cross_entropy_with_logits, heads["kinds"](states), kinds.float()) * 3
-        )
+        states = self.body(ids, attention_mask=ids > 0).last_hidden_state[ids > 0]
+        tags, kinds = torch.cat([one.tags for one in batch]), torch.cat([one.kinds for one in batch]).float()
+        total = 3 * _mean(nn.functional.binary_cross_entropy_with_logits, self.heads["kinds"](states), kinds)
         for number, name in enumerate(HEADS):
-            total = total + _mean(nn.functional.cross_entropy, heads[name](states), tags[:, number])
+            total = total + _mean(nn.functional.cross_entropy, self.heads[name](states), tags[:, number])
         return total
 
-    tuning.fit([body, heads], batches, loss, 1e-3, "parser")
-    path = run.out / "parser.safetensors"
-    tuning.save(path, delta=eight_bit.delta(body), heads=heads.state_dict())
-    return Parser(path)
+    def fit(self, lines: Sequence[str], passes: int, rate: float, run: Run) -> None:
+        rng, limit = random.Random(run.seed), run.size(16, None)
+        variations, batches = Variations(lines[:limit], rng), []
+        for number in range(run.size(1, passes)):
+            varied = [variations.vary(line, swap=number % 2 == 0) for line in lines[:limit]]
+            plain = [f"{rng.choice(_PLAIN)} {{E:{topic}}}." for topic, _ in corpus.kinds()[:limit]]
+            varied += [variations.vary(line, swap=False) for line in plain]
+            labelled = [_label(self.tokenizer, line, variations.kinds) for line in varied]
+            batches += tuning.bucketed(labelled, 28, lambda one: len(one.ids), rng)
+        tuning.fit([self], batches, self.loss, rate, "parser")
+
+
+def stages(rng: random.Random) -> list[tuple[list[str], int, float]]:
+    """Each stage's lines, passes and rate. The second gives more weight to the rare kinds of instruction."""
+    lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)]
+    return [(lines, 3, 1e-3), ([*lines, *2 * corpus.rare_instructions()], 2, 6e-4)]
 
 
 def _mean(error: Callable[..., Tensor], scores: Tensor, labels: Tensor) -> Tensor:
@@ -182,6 +197,11 @@ def agrees(trained: Parser, line: str) -> bool:
 
 
 def build(run: Run) -> list[Row]:
-    trained = train(run)
+    torch.manual_seed(run.seed)
+    model, path = Model(), run.out / "parser.safetensors"
+    for stage in stages(random.Random(run.seed)):
+        model.fit(*stage, run)
+    tuning.save(path, delta=eight_bit.delta(model.body), heads=model.heads.state_dict())
+    trained = Parser(path)
     right = share(agrees(trained, line) for line in corpus.instructions(True, "A")[: run.size(16, None)])
     return [{"model": "parser", "measure": "instructions with every rule right", "value": right}]
