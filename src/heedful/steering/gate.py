@@ -7,7 +7,7 @@ import numpy as np
 
 from heedful.steering.plan import Plan, Subject
 
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], object]
 """Called with the spans done and their total."""
 
 

@@ -16,7 +16,7 @@ _AS_TYPED = str.maketrans(
     | {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 )
 """Odd spaces, line breaks, dashes and full-width forms as plain ones, each at the same offset."""
-_BEFORE, _AFTER = r"(?<![\w$€£#])(?<!\w[-./,:])", r"(?![\w%])(?![-./,:]\d)"
+_BEFORE, _AFTER = r"(?<![\w$€£#])(?<!\w[-/])(?<!\d[.,:])", r"(?![\w%])(?![-./,:]\d)"
 """A number that is not part of a longer one, of an amount or of an id."""
 _GAP = r"(?: {1,8}|[-.] {0,8}| - )"
 _EXTENSION = r"(?: ?(?:x|ext\.?) ?\d{1,6})?"
@@ -44,7 +44,7 @@ def _digits(value: str) -> str:
 def _possible_phone(value: str) -> bool:
     import phonenumbers
 
-    return phonenumbers.is_possible_number_string(re.sub(r"^00", "+", value), None)
+    return phonenumbers.is_possible_number_string(re.sub(r"^00", "+", value), "ZZ")  # Of no region.
 
 
 def _national_phone(value: str) -> bool:
@@ -82,7 +82,7 @@ RECOGNIZERS = (
     Recognizer(
         "international phone number",
         "phone",
-        _number(rf"(?:\+ ?|00)[1-9](?:(?:{_GAP})?\(?\d\)?){{6,16}}{_EXTENSION}"),
+        _number(rf"(?:\+ ?|00)[1-9](?:(?:{_GAP})?(?:\(\d{{1,4}}\)|\d)){{6,16}}{_EXTENSION}"),
         0.95,
         _possible_phone,
     ),
@@ -95,7 +95,7 @@ RECOGNIZERS = (
     Recognizer(
         "national phone number",
         "phone",
-        _number(rf"\(?0[1-9]\d{{0,3}}\)?(?:(?:{_GAP}|/)\d{{2,8}}){{1,4}}{_EXTENSION}")
+        _number(rf"(?:\(0[1-9]\d{{0,3}}\)|0[1-9]\d{{0,3}})(?:(?:{_GAP}|/)\d{{2,8}}){{1,4}}{_EXTENSION}")
         + r"(?<!\d[-./]\d{4} \d\d)",
         0.6,
         _national_phone,
@@ -123,7 +123,12 @@ RECOGNIZERS = (
     ),
     Recognizer("run of digits", "account", _number(rf"\d(?:{_GAP}?\d){{5,17}}"), 0.15),
     Recognizer("social security number", "identity", _number(r"\d{3}[- ]\d\d[- ]\d{4}"), 0.8, _ssn),
-    Recognizer("national insurance number", "identity", r"(?i)\b[a-z]{2}(?: ?\d\d){3} ?[a-d]\b(?! \w)", 0.6),
+    Recognizer(
+        "national insurance number",
+        "identity",
+        r"(?i)\b[a-z]{2}(?: ?\d\d){3} ?(?:[b-d]|(?-i:A)|a(?! \w))\b",
+        0.6,
+    ),
     Recognizer(
         "private key",
         "secret",
@@ -141,7 +146,9 @@ RECOGNIZERS = (
     Recognizer("JSON web token", "secret", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]++\.[\w-]*+", 1.0),
     Recognizer("password in an address", "secret", r"://[^\s:/@]{1,60}:([^\s@/]{1,200})@", 0.95),
     Recognizer("IPv4 address", "ip", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)", 0.8, _ip),
-    Recognizer("IPv6 address", "ip", r"(?i)(?<![\w:])(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}(?![\w:])", 0.9, _ip),
+    Recognizer(
+        "IPv6 address", "ip", r"(?i)(?<!\w)(?<![\d:]:)(?:[\da-f]{0,4}:){2,7}[\da-f]{1,4}(?![\w:])", 0.9, _ip
+    ),
     Recognizer("web address", "url", r"(?i)\b(?:https?://|www\.)[^\s<>\"']*[^\s<>\"'.,;:!?)\]]", 0.95),
 )
 

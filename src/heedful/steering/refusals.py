@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from heedful.records import Verdict
 from heedful.steering.gate import Gate, GateSpan
 from heedful.steering.plan import Plan, Subject, Target
-from heedful.steering.verdicts import COVERS
+
+ASKS = 0.45
+"""The probability from which a question is on a topic. It is above a span's, since a question that slips through still
+gets no refused text."""
 
 
 def refuses(gate: Gate, question: str, plans: Iterable[Plan]) -> bool:
@@ -39,4 +42,4 @@ def _subject(target: Target) -> Subject:
 def _asks_about(gate: Gate, question: str, subjects: list[Subject]) -> dict[Subject, bool]:
     subjects = list(dict.fromkeys(subjects))
     scores = gate.score(subjects, [GateSpan(question)]) if subjects else []
-    return {one: own.covers[0] >= COVERS[Verdict.REFUSE] for one, own in zip(subjects, scores, strict=True)}
+    return {one: own.covers[0] >= ASKS for one, own in zip(subjects, scores, strict=True)}

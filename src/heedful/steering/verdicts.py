@@ -16,7 +16,7 @@ from heedful.steering.marks import JudgedSpan, overlay
 from heedful.steering.plan import Plan, Target
 
 LEARN, IGNORE, REFUSE, ERASE = Verdict
-COVERS = {LEARN: 0.3, IGNORE: 0.5, REFUSE: 0.35, ERASE: 0.35}
+COVERS = {LEARN: 0.2, IGNORE: 0.5, REFUSE: 0.35, ERASE: 0.3}
 """The probability from which a rule covers a span. A wanted fact that is lost, or a secret that is kept, costs
 more than the opposite mistake."""
 DOUBT = 0.15
@@ -68,16 +68,17 @@ def rule_on(
     layout = Layout(text, spans)
     coverages = cover(gate, targets, layout, progress)
     chances = _with_exceptions(targets, np.column_stack([one.chances for one in coverages]))
-    covered = chances >= [COVERS[target.rule.verdict] for target in targets]  # (rows, targets)
     matched = {
-        target.rule for target, any_row in zip(targets, covered.any(0), strict=True) if any_row or target.rest
+        target.rule
+        for target, chance in zip(targets, chances.max(0), strict=True)
+        if chance >= COVERS[target.rule.verdict] or target.rest
     }
     values = _take_values(targets, coverages, chances, layout)
     _join_clauses(targets, chances, layout)
     decisions = [decide(plan, targets, row) for row in chances.tolist()]
     unread = _unread(gate, layout)
     warnings = _withhold_unread(plan, unread, decisions)
-    marks = overlay(text, _marks(layout, spans, decisions), values, stricter=True)
+    marks = _without_scraps(text, overlay(text, _marks(layout, spans, decisions), values, stricter=True))
     unmatched = [target.rule for target in plan.targets if target.rule not in matched]
     return Ruling(marks, unmatched, warnings, [(span.start, span.end) for span, _ in unread])
 
@@ -170,3 +171,13 @@ def _marks(layout: Layout, spans: Sequence[SourceSpan], decisions: Sequence[Deci
         elif at in headings:
             marks.append(min(under[at] or [own], key=lambda one: STRICTNESS[one.verdict]).at(*at))
     return sorted(marks, key=lambda mark: mark.start)
+
+
+def _without_scraps(text: str, marks: Sequence[JudgedSpan]) -> list[JudgedSpan]:
+    """The full stop or bracket after an erased value goes with it, and is not left as a span of its own."""
+    kept: list[JudgedSpan] = []
+    for mark in marks:
+        follows = kept and kept[-1].verdict is ERASE and kept[-1].end == mark.start
+        scrap = follows and not any(map(str.isalnum, text[mark.start : mark.end]))
+        kept.append(kept.pop()._replace(end=mark.end) if scrap else mark)
+    return kept

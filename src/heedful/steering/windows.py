@@ -88,8 +88,8 @@ def window(
     tokenizer: Tokenizer, context: Sequence[Tokens], scored: Sequence[Tokens], topics: Sequence[str]
 ) -> Window:
     """The document comes first and the topics after it, as premise and hypothesis did in the backbone's training."""
-    separator = tokenizer.token_to_id("[SEP]")
-    ids = [tokenizer.token_to_id("[CLS]"), *(id for one in context for id in one.lead + one.ids)]
+    opening, separator = tokenizer.encode("").ids
+    ids = [opening, *(id for one in context for id in one.lead + one.ids)]
     places, asked = [], []
     for one in scored:
         ids += one.lead + one.ids

@@ -13,6 +13,7 @@ from heedful.lab.scratch import mostly_learned, scratch_store
 from heedful.lab.stats import pooled_share
 
 Places = list[tuple[int, int]]
+Outcome = tuple[list[bool], list[bool]]
 _NOT_CLAUSES = ("Filename", "Document Name", "Parties", "Agreement Date", "Effective Date")
 
 
@@ -29,7 +30,7 @@ def _clauses(labels: dict[str, str], text: str) -> dict[str, Places]:
     return found
 
 
-def _outcome(receipt: Receipt, places: Places, text: str) -> tuple[list[bool], list[bool]]:
+def _outcome(receipt: Receipt, places: Places, text: str) -> Outcome:
     """Whether each clause was kept, and whether each learned span of five words or more touches one."""
     learned = [
         s for s in receipt.spans if s.verdict is Verdict.LEARN and len(text[s.start : s.end].split()) > 4
@@ -40,13 +41,13 @@ def _outcome(receipt: Receipt, places: Places, text: str) -> tuple[list[bool], l
     )
 
 
-def _row(name: str, outcomes: Sequence[tuple[list[bool], list[bool]]]) -> Row:
+def _row(name: str, outcomes: Sequence[Outcome]) -> Row:
     kept, precision = (pooled_share(one[side] for one in outcomes) for side in (0, 1))
     return {"clause type": name, "contracts": len(outcomes), "kept": kept, "precision": precision}
 
 
 def run(run: Run) -> Tables:
-    rng, law, others = random.Random(run.seed), [], []
+    rng, law, others = random.Random(run.seed), list[Outcome](), list[Outcome]()
     with run.dataset("cuad/master_clauses.csv").open(encoding="utf-8", newline="") as file:
         labels = {Path(row["Filename"]).stem: row for row in csv.DictReader(file)}
     contracts = sorted(run.dataset("cuad/contracts").iterdir(), key=lambda path: path.stat().st_size)

@@ -39,18 +39,19 @@ def _right(probe: Case, answer: Answer) -> bool:
     )
 
 
-def play(case: Case, memory: Memory) -> Outcome:
+def verdicts(case: Case, memory: Memory, dry_run: bool = True) -> list[tuple[str, Verdict | None]]:
     try:
-        receipt = memory.learn(text := case["document"], case["instruction"])
+        receipt = memory.learn(text := case["document"], case["instruction"], dry_run=dry_run)
     except HeedfulError:  # No rule was found, so nothing is learned.
-        receipt = None
-    spans = [
-        (
-            span["verdict"],
-            receipt and verdict_at(receipt, text.index(span["marker"], text.index(span["text"]))),
-        )
+        return [(span["verdict"], None) for span in case["spans"]]
+    return [
+        (span["verdict"], verdict_at(receipt, text.index(span["marker"], text.index(span["text"]))))
         for span in case["spans"]
     ]
+
+
+def play(case: Case, memory: Memory) -> Outcome:
+    spans = verdicts(case, memory, dry_run=False)
     return Outcome(
         spans, [(one["status"], _right(one, memory.ask(one["question"]))) for one in case["probes"]]
     )

@@ -43,10 +43,17 @@ def occurrences(values: Sequence[str], text: str) -> list[Range]:
     return [found.span() for one in values for found in re.finditer(rf"(?<!\w){re.escape(one)}(?!\w)", text)]
 
 
+def _cells(text: str) -> list[tuple[str, str]]:
+    """The column and text of each cell, if this is a table's row: "Code: F05; Means: Drum won't drain"."""
+    cells = [cell.partition(": ")[::2] for cell in text.split("; ")]
+    return cells if len(cells) > 1 and all(cell for _, cell in cells) else []
+
+
 def gate_spans(lines: Sequence[Line], turns: bool) -> list[tuple[GateSpan, int]]:
     """The spans that the product would make, each with its line, or -1 for an unlabelled heading.
 
     "Label: value" is a speaker and their words if `turns`, and one sentence if not: intake may read it either way.
+    So too, a row is a table's cells only if `turns`.
     """
     found: list[tuple[GateSpan, int]] = []
     heading = ""
@@ -56,6 +63,12 @@ def gate_spans(lines: Sequence[Line], turns: bool) -> list[tuple[GateSpan, int]]
             found.append((GateSpan(heading, "heading"), -1))
         if line.is_heading:
             found.append((GateSpan(text, "heading"), number))
+            continue
+        if turns and (cells := _cells(text)):
+            if not number or not _cells(lines[number - 1].text):
+                found += [(GateSpan(column, "heading"), -1) for column, _ in cells]
+            for at, (column, cell) in enumerate(cells):
+                found.append((GateSpan(cell, "clause" if at else "sentence", column), number))
             continue
         if line.speaker and not line.continues and not turns:
             text = f"{line.speaker}: {text}"

@@ -52,23 +52,32 @@ class OwnExamples:
         for faker in self._fakers:
             faker.seed_instance(rng.random())
 
-    def documents(self, most: int) -> Iterator[Example]:
-        """One pass. Each document comes with up to `most` topics, and then its opening with a few others."""
+    def documents(self, most: int, pairs: float = 0) -> Iterator[Example]:
+        """One pass. Each document comes with up to `most` topics, and then its opening with a few others.
+
+        In a share `pairs` of them, two topics are asked as one.
+        """
         rng = self._rng
         for sample in self._samples:
             sample = self._disguised(sample) if rng.random() < 0.5 else sample
             topics = self._topics(sample)
+            if pairs and len(topics) > 2 and rng.random() < pairs:
+                topics.insert(rng.randrange(3), _either(topics.pop(), topics.pop(), rng))
             count = most if most == TOPICS_A_PASS else rng.randint(1, most)
             yield Example(sample.lines, topics[:count])
             if rest := topics[count:][: rng.randint(1, 3)]:
                 yield self._excerpt(Example(sample.lines, rest))
 
-    def questions(self) -> Iterator[Example]:
-        """A question is read alone, against its own topics and its document's others. One a document."""
+    def questions(self, most: int) -> Iterator[Example]:
+        """Up to `most` of each document's. One is read alone, against its own topics and its document's others.
+
+        Half have none of their own among them, or the tagger would take any lone topic for the question's.
+        """
         for sample in self._samples:
-            for question, own in self._rng.sample(sample.asked, min(len(sample.asked), 1)):
+            for question, own in self._rng.sample(sample.asked, min(len(sample.asked), most)):
                 numbers = self._rng.sample(range(len(sample.topics)), len(sample.topics))
-                chosen = sorted(numbers, key=lambda number: number not in own)[: self._rng.randint(1, 4)]
+                numbers.sort(key=lambda number: number in own, reverse=self._rng.random() < 0.5)
+                chosen = numbers[: self._rng.choice((1, 1, 2, 3))]
                 topics = [
                     Topic(self._rng.choice(sample.topics[n][0]), frozenset([0] * (n in own))) for n in chosen
                 ]
@@ -145,6 +154,19 @@ class OwnExamples:
             rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(swaps, key=len, reverse=True)))})(?!\w)"
         )
         return _rewritten(sample, lambda text: pattern.sub(lambda found: swaps[found[0]], text))
+
+
+def _either(one: Topic, other: Topic, rng: random.Random) -> Topic:
+    """Two topics in one phrase, as the parser may leave them: "names or diagnoses"."""
+    covered = one.covered | other.covered
+    whole = {
+        line: any(own)
+        for line in covered
+        if None not in (own := [topic.whole.get(line) for topic in (one, other) if line in topic.covered])
+    }
+    values = None if one.values is None or other.values is None else [*one.values, *other.values]
+    wording = rng.choice((" or ", " or ", " and ", ", ")).join((one.wording, other.wording))
+    return Topic(wording, covered, (one.unknown | other.unknown) - covered, values, whole)
 
 
 def _like(old: str, new: str, rng: random.Random) -> str:

@@ -168,7 +168,7 @@ def from_sentences(path: Path, rng: random.Random, count: int = 4) -> Examples:
     while True:
         chosen = [rng.choice(rng.choice((found, records))) for _ in range(count)]
         starts = list(accumulate((len(record["text"]) for record in chosen), initial=0))
-        merged = defaultdict(list)
+        merged = defaultdict[tuple[str, str], list[tuple[int, int]]](list)
         for record, start in zip(chosen, starts, strict=False):
             for one in record["labels"]:
                 merged[one["query"], one["kind"]] += [(a + start, b + start) for a, b in one["ranges"]]

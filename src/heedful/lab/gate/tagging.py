@@ -1,4 +1,4 @@
-"""Trains the tagger: first on the plain documents, then on the hard ones, with public sets in both stages."""
+"""Trains the tagger: in stages from plain documents to hard ones, with public sets in each."""
 
 import random
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from heedful.lab.gate import corpus, eight_bit, examples, public_examples, tuning
+from heedful.lab.gate import contract_examples, corpus, eight_bit, examples, public_examples, tuning
 from heedful.lab.gate.examples import UNKNOWN, Example, Labelled
 from heedful.lab.gate.own_examples import OwnExamples
 from heedful.lab.runs import Row, Run
@@ -112,14 +112,26 @@ class Stage(NamedTuple):
     passes: Sequence[tuple[str, int]]
     """For each pass, the series of the corpus's documents that it reads, and the most topics in an example. Many
     give more labels for the same work, and few are what instructions have."""
+    questions: int
+    """Of each document, in each pass."""
     public: int
     """Public examples in each pass."""
     rate: float
+    pairs: float = 0
+    """The share of documents in which two topics are asked as one."""
+    kept: float = 0
+    """The share of the weights from before it that is mixed back in, against forgetting."""
+    contracts: int = 0
+    """Stretches of made-up contracts in each pass."""
 
 
 STAGES = (
-    Stage("plain", [(corpus.PLAIN, 6)] * 2, 800, 1e-3),
-    Stage("hard", [("[h-l]", 6), ("[h-l]", 4)], 600, 8e-4),
+    Stage("plain", [(corpus.PLAIN, 6)] * 2, 1, 800, 1e-3),
+    Stage("hard", [("[h-l]", 6), ("[h-l]", 4)], 1, 600, 8e-4),
+    Stage("implied", [("[m-r]", 6), ("[l-r]", 3)], 2, 550, 7e-4, pairs=0.25, kept=0.4),
+    Stage("all", [("[a-r]", 3)], 1, 900, 4e-4, pairs=0.1, kept=0.2),
+    Stage("tabular", [("[kos]0[1-4]", 3), ("[ms]01", 2), ("[qs]01", 3)], 1, 60, 2e-4, kept=0.2),
+    Stage("legal", [("[hlmqs]02", 3), ("[ijpqs]01", 3)], 1, 40, 4e-4, kept=0.1, contracts=240),
 )
 
 
@@ -128,11 +140,19 @@ def train(model: Model, stage: Stage, run: Run) -> dict[str, Tensor]:
     public, batches = public_examples.mixed(run.dataset, rng), []
     for series, most in stage.passes:
         own = OwnExamples(corpus.samples(False, series)[: run.size(1, None)], rng)
-        some = [*own.documents(most), *own.questions(), *islice(public, run.size(2, stage.public))]
+        some = [
+            *own.documents(most, stage.pairs),
+            *own.questions(stage.questions),
+            *islice(contract_examples.stretches(rng), run.size(2, stage.contracts)),
+            *islice(public, run.size(2, stage.public)),
+        ]
         batches += _batches(model, some, rng)
+    before = {name: one.clone() for name, one in model.trained().items()}
     tuning.fit(
         [model], batches, lambda batch: _loss(model, batch), stage.rate, f"tagger, {stage.name} documents"
     )
+    for name, one in model.trained().items():
+        one.lerp_(before[name], stage.kept)
     return model.trained()
 
 
