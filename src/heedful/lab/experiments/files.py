@@ -31,10 +31,11 @@ def _read(name: str, count: int, repeats: int) -> Row:
     files = [long_files.FORMATS[name](long_files.notes(size)) for size in (count, 10 * count)]
     seconds: list[list[float]] = [[], []]
     for _ in range(repeats):
-        for data, own in zip(files, seconds, strict=True):
+        # The short file is read ten times over, or its best time would be one that no pause fell into.
+        for data, own, times in zip(files, seconds, (10, 1), strict=True):
             started = time.process_time()
-            spans = len(intake.from_bytes(data, name).spans)
-            own.append(time.process_time() - started)
+            spans = [len(intake.from_bytes(data, name).spans) for _ in range(times)][-1]
+            own.append((time.process_time() - started) / times)
     short, long = map(min, seconds)
     return {
         "file": name,
