@@ -4,16 +4,12 @@ VARIABLE is the name of an environment variable that holds the address of an emp
 """
 
 import os
-import random
 import socket
-import statistics
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
-import httpx2
 import numpy as np
 import torch
 
@@ -24,8 +20,6 @@ from heedful.lab.gate import corpus
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.scratch import scratch_store
 from heedful.lab.traffic import Server, Traffic, drive, troubled
-from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
-from heedful.store import open_store
 
 
 def _row(name: str, store: str, traffic: Traffic) -> Row:
@@ -46,41 +40,10 @@ def _row(name: str, store: str, traffic: Traffic) -> Row:
     }
 
 
-def _added_by_http(store: str, server: Server, scope: str, questions: Sequence[str]) -> float:
-    """The median, in milliseconds, of the difference for one question."""
-    added = []
-    with Memory(store, scope=scope) as memory, httpx2.Client() as http:
-        memory.recall(questions[0])
-        for question in questions:
-            started = time.perf_counter()
-            memory.recall(question)
-            direct = time.perf_counter() - started
-            time.sleep(0.02)  # Until this process's threads stop spinning.
-            started = time.perf_counter()
-            http.post(f"{server.url}/{scope}/recall", json={"question": question}).raise_for_status().json()
-            added.append(time.perf_counter() - started - direct)
-            time.sleep(0.02)
-    return round(1000 * statistics.median(added), 1)
-
-
-def _found_by_index(store: str, scope: str, questions: Sequence[str]) -> float:
-    from heedful.store.postgres_search import PostgresSearch
-
-    found = []
-    with open_store(store).search([scope], None) as search:
-        assert isinstance(search, PostgresSearch)
-        for vector in open_encoder(DEFAULT_ENCODER).encode(questions):
-            found.append(
-                len(set(search.nearest(vector, 10)) & set(search.nearest(vector, 10, exact=True))) / 10
-            )
-    return round(statistics.mean(found), 3)
-
-
 def _measure(run: Run, store: str, clients: int) -> tuple[list[Row], Row]:
     samples = corpus.samples(False)[: run.size(5, 200)]
     texts = [line.text for sample in samples for line in sample.lines]
     questions = [question for sample in samples for question, _, _ in sample.answered]
-    some = random.Random(run.seed).sample(questions, run.size(3, 12, 20))
     work = partial(drive, clients=clients, texts=texts, questions=questions)
     long, short = run.size((2, 0.3), (12, 5), (60, 20))
     sizes = run.size([100], [20_000], [20_000, 100_000])  # PostgreSQL indexes a scope from 20,000 spans.
@@ -127,17 +90,12 @@ def _measure(run: Run, store: str, clients: int) -> tuple[list[Row], Row]:
             "median beside stalled clients, over that without": round(
                 np.median(beside.seconds) / np.median(calm.seconds), 2
             ),
-            "added by HTTP to a recall, ms": _added_by_http(store, server, f"scope-{sizes[0]}", some),
         }
     with Memory(store, scope=f"scope-{sizes[-1]}") as memory:
         memory.forget("filler 0", purge=False)
         started = time.perf_counter()
         memory.purge()
         others["a purge of all that, s"] = round(time.perf_counter() - started, 1)
-    if store.startswith("postgres"):
-        others["share of the exact top ten that the index finds"] = _found_by_index(
-            store, f"scope-{sizes[-1]}", some
-        )
     return rows, others
 
 
