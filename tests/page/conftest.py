@@ -8,8 +8,9 @@ from support.interfaces import GATE
 from heedful import Memory
 
 
-@pytest.fixture(scope="module")  # No longer: Playwright keeps an event loop running, which other tests need.
+@pytest.fixture(scope="module")
 def browser():
+    """Closed after each module, since `asyncio.run` fails in other tests while Playwright's event loop runs."""
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Needs Chromium on the PATH.")

@@ -27,7 +27,8 @@ def clause_types() -> list[ClauseType]:
         mark, _, wordings = line.partition(" ")
         if mark == "##":
             family, whole = family + 1, []
-            found += [ClauseType(wordings.split("; "), family, whole)] * bool(wordings)
+            if wordings:
+                found.append(ClauseType(wordings.split("; "), family, whole))
         elif mark == "#":
             found.append(ClauseType(wordings.split("; "), family, []))
         else:
@@ -44,9 +45,9 @@ def stretches(rng: random.Random) -> Iterator[Example]:
         held = terms(" ".join(sentences))
         # Near misses: a type is asked about more often where the stretch has the words of its name.
         weights = [1 + 4 * sum(map(held.count, terms(one.wordings[0]))) for one in types]
-        asked = [typed[rng.choice(sentences)]] * (rng.random() < 0.6) + rng.choices(
-            types, weights, k=rng.randint(1, 5)
-        )
+        present = typed[rng.choice(sentences)]
+        asked = [present] if rng.random() < 0.6 else []
+        asked += rng.choices(types, weights, k=rng.randint(1, 5))
         topics = []
         for one in {one.wordings[0]: one for one in asked}.values():
             covered = frozenset(n for n, sentence in enumerate(sentences) if sentence in one.sentences)
@@ -55,12 +56,12 @@ def stretches(rng: random.Random) -> Iterator[Example]:
             )
             wording = one.wordings[0] if rng.random() < 0.6 else rng.choice(one.wordings)
             topics.append(Topic(wording, covered, related - covered))
-        lines = [_line(sentence, typed[sentence], rng) for sentence in sentences]
+        lines = [_line(sentence, typed[sentence].wordings[0], rng) for sentence in sentences]
         yield Example(lines, rng.sample(topics, len(topics)))
 
 
-def _line(sentence: str, type: ClauseType, rng: random.Random) -> Line:
+def _line(sentence: str, title: str, rng: random.Random) -> Line:
     number, chance = f"{rng.randint(1, 19)}.{rng.randint(1, 9)}", rng.random()
     if chance < 0.15:
-        return Line(sentence, f"{number} {type.wordings[0].title()}")
+        return Line(sentence, f"{number} {title.title()}")
     return Line(f"{number} {sentence}" if chance < 0.4 else sentence)
