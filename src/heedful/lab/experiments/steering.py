@@ -1,4 +1,4 @@
-"""Verdicts and answers on everyday instructions (--set cases=blind,harder,everyday, or a file)."""
+"""Verdicts and answers on everyday instructions (--set cases=blind,varied,harder,everyday, or a file)."""
 
 import json
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from heedful.lab.stats import Estimate, pooled_share
 
 Case = dict[str, Any]
 FOLDER = Path(__file__).parent.parent / "cases"
-"""Model-written and model-labelled. The errors on `blind` are never read; the other two are for validation."""
+"""Model-written and model-labelled. The errors on `blind` are never read; the others are for validation."""
 
 
 class Outcome(NamedTuple):
@@ -78,7 +78,7 @@ def figures(outcomes: list[Outcome]) -> dict[str, Estimate | None]:
 
 def run(run: Run) -> Tables:
     columns = {}
-    for name in run.options.get("cases", run.size("harder", "blind,harder,everyday")).split(","):
+    for name in run.options.get("cases", run.size("harder", "blind,varied,harder,everyday")).split(","):
         outcomes = []
         with scratch_store() as path:
             for number, case in enumerate(load(name)[: run.size(2, None)]):

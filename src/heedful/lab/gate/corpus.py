@@ -112,9 +112,9 @@ def instructions(validation: bool, allowed: str = "L") -> list[str]:
     return [line.replace("{A", "{" + allowed) for line in (*_lines("instructions", validation), *own)]
 
 
-def rare_instructions() -> list[str]:
-    """Such as those that point back at something, name the document itself, or have a sentence with no rule."""
-    return list(_lines("instructions", False, "2[678]"))
+def some_instructions(series: str) -> list[str]:
+    """The marked training lines of the files whose names start so."""
+    return list(_lines("instructions", False, series))
 
 
 def samples(validation: bool, series: str = PLAIN) -> list[Sample]:
@@ -128,13 +128,13 @@ def samples(validation: bool, series: str = PLAIN) -> list[Sample]:
         elif kind == "#":
             heading = rest
         elif kind.isdigit():
-            found[-1].lines.append(_line(rest, heading, found[-1].lines))
+            found[-1].lines.append(parse_line(rest, heading, found[-1].lines))
         else:
             _label(found[-1], kind, rest)
     return found
 
 
-def _line(text: str, heading: str, before: list[Line]) -> Line:
+def parse_line(text: str, heading: str, before: list[Line]) -> Line:
     if text.startswith("+ ") and before:
         return Line(text[2:], heading, before[-1].speaker, continues=True)
     if text.startswith("# "):

@@ -1,15 +1,21 @@
 """Frozen linear maps in 8 bits with a trainable low-rank delta, which doubles the pace of training on a CPU."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from heedful.lab.backbone import Backbone
+from heedful.lab.gate import tuning
 from heedful.models.catalog import Base
 
 BLOCK = 64
+PADDED_TO = 8
+"""torch prepares its kernels anew for each shape, so few lengths are faster than many."""
 
 
 def _rotation() -> Tensor:
@@ -17,7 +23,7 @@ def _rotation() -> Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < BLOCK:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
-    return matrix / BLOCK**0.5
+    return (matrix / BLOCK**0.5).bfloat16()
 
 
 _ROTATION = _rotation()
@@ -27,18 +33,20 @@ def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
     """(rows, width) -> the rotated rows in 8 bits, and a scale for each."""
     rotated = (rows.reshape(-1, BLOCK) @ _ROTATION).view(rows.shape)
     largest = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True))
-    scale = largest.clamp_(min=1e-30) / 127
-    return rotated.mul_(1 / scale).round_().to(torch.int8), scale
+    scale = largest.float().clamp_(min=1e-30) / 127
+    return (rotated * (1 / scale)).round_().to(torch.int8), scale
 
 
 class _Matrix:
     def __init__(self, weight: Tensor) -> None:
-        rounded, scale = _rounded(weight.contiguous())
+        rounded, scale = _rounded(weight.contiguous().bfloat16())
         self._rounded, self._scale = rounded.T.contiguous(), scale.T
 
-    def times(self, rows: Tensor) -> Tensor:
+    def times(self, rows: Tensor, bias: Tensor | float = 0) -> Tensor:
         rounded, scale = _rounded(rows)
-        return torch._int_mm(rounded, self._rounded).float().mul_(scale).mul_(self._scale)
+        return (
+            torch._int_mm(rounded, self._rounded).float().mul_(scale).mul_(self._scale).add_(bias).bfloat16()
+        )
 
 
 class _Product(torch.autograd.Function):
@@ -47,7 +55,7 @@ class _Product(torch.autograd.Function):
         narrow = rows @ down.T
         ctx.layer = layer
         ctx.save_for_backward(rows, narrow, down, up)
-        return layer.ahead.times(rows).add_(layer.bias).addmm_(narrow, up.T)
+        return layer.ahead.times(rows, layer.bias).addmm_(narrow, up.T)
 
     @staticmethod
     def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, None, Tensor, Tensor]:
@@ -67,8 +75,10 @@ class DeltaLinear(nn.Module):
         self.up = nn.Parameter(torch.zeros(frozen.out_features, rank), rank > 0)
 
     def forward(self, states: Tensor) -> Tensor:
-        rows = _Product.apply(states.reshape(-1, states.shape[-1]), self, self.down, self.up)
-        return rows.view(*states.shape[:-1], -1)
+        rows = states.reshape(-1, states.shape[-1]).bfloat16()
+        return _Product.apply(rows, self, self.down.bfloat16(), self.up.bfloat16()).view(
+            *states.shape[:-1], -1
+        )
 
 
 def trainable(base: Base, first_layer: int) -> tuple[Tokenizer, Any]:
@@ -83,5 +93,34 @@ def trainable(base: Base, first_layer: int) -> tuple[Tokenizer, Any]:
     return backbone.tokenizer, body
 
 
+def padded(rows: Sequence[Sequence[int]]) -> Tensor:
+    length = -(-max(map(len, rows)) // PADDED_TO) * PADDED_TO
+    return torch.tensor([[*row, *[0] * (length - len(row))] for row in rows])
+
+
+def states(body: nn.Module, ids: Tensor, **inputs: Tensor) -> Tensor:
+    """(batch, tokens, width). What is not in 8 bits runs in 16."""
+    with torch.autocast("cpu", torch.bfloat16):
+        return body(ids, attention_mask=ids > 0, **inputs).last_hidden_state.float()
+
+
 def delta(body: nn.Module) -> dict[str, Tensor]:
     return {name: one.data for name, one in body.named_parameters() if one.requires_grad}
+
+
+class Tuned(nn.Module):
+    """A trainable backbone and its head, as they are shipped in one file."""
+
+    body: Any
+    head: Any
+
+    def trained(self) -> dict[str, Tensor]:
+        return delta(self)
+
+    def save(self, path: Path) -> None:
+        tuning.save(path, delta=delta(self.body), head=self.head.state_dict())
+
+    def load(self, path: Path) -> None:
+        saved = load_file(path)
+        for name, tensor in self.trained().items():
+            tensor.copy_(saved[name.replace("body.", "delta.", 1)])

@@ -92,6 +92,17 @@ def label(tokenizer: Tokenizer, example: Example, turns: bool = True) -> list[La
     return [_label(windows.window(tokenizer, *one, wordings), placed, example) for one in cut]
 
 
+def _values(values: Sequence[str], span: GateSpan, line: Line) -> list[Range]:
+    """At offsets in the span. A value may run over several of its line's clauses."""
+    text = line.text if span.kind != "speaker" and span.text in line.text else span.text
+    start = text.index(span.text)
+    return [
+        (a - start, b - start)
+        for a, b in occurrences(values, text)
+        if start < b and a < start + len(span.text)
+    ]
+
+
 def _label(window: windows.Window, placed: Sequence[tuple[GateSpan, int]], example: Example) -> Labelled:
     covers, whole = np.full((2, len(window.spans), len(example.topics)), UNKNOWN, dtype=np.float32)
     values = np.full((len(window.ids), len(example.topics)), UNKNOWN, dtype=np.float32)
@@ -102,7 +113,11 @@ def _label(window: windows.Window, placed: Sequence[tuple[GateSpan, int]], examp
                 continue
             covered = line in topic.covered
             if topic.values is not None:
-                found = occurrences(topic.values, span.text) if covered or span.kind == "speaker" else []
+                found = (
+                    _values(topic.values, span, example.lines[line])
+                    if covered or span.kind == "speaker"
+                    else []
+                )
                 values[place, column] = [
                     any(a < end and start < b for a, b in found) for start, end in tokens.offsets
                 ]

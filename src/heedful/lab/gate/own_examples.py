@@ -25,6 +25,15 @@ NAMES = (
     ),
     *("first names and surnames", "every person's name", "the name of any person"),
 )
+ADDRESSES = (
+    "street addresses",
+    "addresses",
+    "home addresses",
+    "postal addresses",
+    "mailing addresses",
+    "anyone's address",
+)
+ORGANISATIONS = ("company names", "names of organisations", "the names of firms")
 _SPEAKERS = {
     "user": ("what I say", "what the user says", "my messages", "what I tell you", "the human's turns"),
     "assistant": (
@@ -44,13 +53,18 @@ _STREET = re.compile(r"(?!.*(?:mail|IP\b|web|MAC|wallet|server|host)).*(?:addres
 _PRONOUN = re.compile(r"\b(?:s?he|him|his|her|they|their)\b", re.I)
 
 
+def fakers(rng: random.Random) -> list[Faker]:
+    found = [Faker(locale) for locale in _LOCALES.split()]
+    for faker in found:
+        faker.seed_instance(rng.random())
+    return found
+
+
 class OwnExamples:
     def __init__(self, samples: Sequence[Sample], rng: random.Random) -> None:
         self._samples, self._rng = samples, rng
         self._wordings = [one for sample in samples for wordings, _ in sample.topics for one in wordings]
-        self._fakers = [Faker(locale) for locale in _LOCALES.split()]
-        for faker in self._fakers:
-            faker.seed_instance(rng.random())
+        self._fakers = fakers(rng)
 
     def documents(self, most: int, pairs: float = 0) -> Iterator[Example]:
         """One pass. Each document comes with up to `most` topics, and then its opening with a few others.

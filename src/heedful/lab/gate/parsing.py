@@ -150,8 +150,8 @@ class Model(nn.Module):
         self.heads = nn.ModuleDict({name: nn.Linear(width, size) for name, size in sizes.items()})
 
     def loss(self, batch: list[Labelled]) -> Tensor:
-        ids = nn.utils.rnn.pad_sequence([torch.tensor(one.ids) for one in batch], batch_first=True)
-        states = self.body(ids, attention_mask=ids > 0).last_hidden_state[ids > 0]
+        ids = eight_bit.padded([one.ids for one in batch])
+        states = eight_bit.states(self.body, ids)[ids > 0]
         tags, kinds = torch.cat([one.tags for one in batch]), torch.cat([one.kinds for one in batch]).float()
         total = 3 * _mean(nn.functional.binary_cross_entropy_with_logits, self.heads["kinds"](states), kinds)
         for number, name in enumerate(HEADS):
@@ -171,9 +171,10 @@ class Model(nn.Module):
 
 
 def stages(rng: random.Random) -> list[tuple[list[str], int, float]]:
-    """Each stage's lines, passes and rate. The second gives more weight to the rare kinds of instruction."""
+    """Each stage's lines, passes and rate. The later ones give more weight to the rare and the hard kinds."""
     lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)]
-    return [(lines, 3, 1e-3), ([*lines, *2 * corpus.rare_instructions()], 2, 6e-4)]
+    rare, hard = corpus.some_instructions("2[678]"), corpus.some_instructions("[34]")
+    return [(lines, 3, 1e-3), ([*lines, *2 * rare], 2, 6e-4), ([*rng.sample(lines, 1500), *hard], 3, 5e-4)]
 
 
 def _mean(error: Callable[..., Tensor], scores: Tensor, labels: Tensor) -> Tensor:

@@ -10,7 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from heedful.lab.gate import contract_examples, corpus, eight_bit, examples, public_examples, tuning
+from heedful.lab.gate import (
+    corpus,
+    eight_bit,
+    examples,
+    field_examples,
+    fields,
+    frame_examples,
+    public_examples,
+    tuning,
+)
 from heedful.lab.gate.examples import UNKNOWN, Example, Labelled
 from heedful.lab.gate.own_examples import OwnExamples
 from heedful.lab.runs import Row, Run
@@ -38,7 +47,7 @@ class Head(nn.Module):
         return self.out(torch.cat([(a + c).relu(), b * d], -1))
 
 
-class Model(nn.Module):
+class Model(eight_bit.Tuned):
     def __init__(self) -> None:
         super().__init__()
         self.tokenizer, self.body = eight_bit.trainable(DEBERTA_BASE, first_layer=3)
@@ -46,17 +55,14 @@ class Model(nn.Module):
 
     def forward(self, batch: Sequence[Labelled]) -> list[tuple[Tensor, Tensor]]:
         """For each window, its spans' log-odds (spans, topics, 3) and its tokens' (tokens, topics, 3)."""
-        ids = nn.utils.rnn.pad_sequence([torch.tensor(one.window.ids) for one in batch], batch_first=True)
+        ids = eight_bit.padded([one.window.ids for one in batch])
         found = []
-        for one, states in zip(batch, self.body(ids, attention_mask=ids > 0).last_hidden_state, strict=True):
+        for one, states in zip(batch, eight_bit.states(self.body, ids), strict=True):
             states = states[: len(one.window.ids)]
             tokens = self.head(states, _means(one.window.topics, len(states)) @ states)
             spans = _means([place for _, place in one.window.spans], len(states)) @ tokens.flatten(1)
             found.append((spans.view(len(spans), -1, 3), tokens))
         return found
-
-    def trained(self) -> dict[str, Tensor]:
-        return {name: one.data for name, one in self.named_parameters() if one.requires_grad}
 
 
 def _means(places: Sequence[slice], tokens: int) -> Tensor:
@@ -121,8 +127,10 @@ class Stage(NamedTuple):
     """The share of documents in which two topics are asked as one."""
     kept: float = 0
     """The share of the weights from before it that is mixed back in, against forgetting."""
-    contracts: int = 0
-    """Stretches of made-up contracts in each pass."""
+    fields: int = 0
+    """Passes over the long documents."""
+    frames: int = 0
+    """Short texts with personal data."""
 
 
 STAGES = (
@@ -131,22 +139,34 @@ STAGES = (
     Stage("implied", [("[m-r]", 6), ("[l-r]", 3)], 2, 550, 7e-4, pairs=0.25, kept=0.4),
     Stage("all", [("[a-r]", 3)], 1, 900, 4e-4, pairs=0.1, kept=0.2),
     Stage("tabular", [("[kos]0[1-4]", 3), ("[ms]01", 2), ("[qs]01", 3)], 1, 60, 2e-4, kept=0.2),
-    Stage("legal", [("[hlmqs]02", 3), ("[ijpqs]01", 3)], 1, 40, 4e-4, kept=0.1, contracts=240),
+    Stage("long", [("[hkqs]03", 4)], 1, 200, 6e-4, fields=2, frames=1500),
+    Stage(
+        "varied",
+        [("[t-z]", 6), ("[t-z]", 6), ("[h-s]0[12]", 3)],
+        3,
+        350,
+        7e-4,
+        pairs=0.1,
+        fields=1,
+        frames=750,
+    ),
 )
 
 
 def train(model: Model, stage: Stage, run: Run) -> dict[str, Tensor]:
     rng = random.Random(run.seed + STAGES.index(stage))
-    public, batches = public_examples.mixed(run.dataset, rng), []
+    public, some = public_examples.mixed(run.dataset, rng), list[Example]()
     for series, most in stage.passes:
         own = OwnExamples(corpus.samples(False, series)[: run.size(1, None)], rng)
-        some = [
+        some += [
             *own.documents(most, stage.pairs),
             *own.questions(stage.questions),
-            *islice(contract_examples.stretches(rng), run.size(2, stage.contracts)),
             *islice(public, run.size(2, stage.public)),
         ]
-        batches += _batches(model, some, rng)
+    if stage.fields:
+        some += field_examples.examples(fields.documents(False)[: run.size(1, None)], stage.fields, rng)
+    some += islice(frame_examples.examples(rng), min(stage.frames, run.size(2, stage.frames)))
+    batches = _batches(model, some, rng)
     before = {name: one.clone() for name, one in model.trained().items()}
     tuning.fit(
         [model], batches, lambda batch: _loss(model, batch), stage.rate, f"tagger, {stage.name} documents"
@@ -162,8 +182,6 @@ def build(run: Run) -> list[Row]:
     for stage in STAGES:
         trained = run.once(f"tagger-{stage.name}", partial(train, model, stage, run), run.preset)
         model.load_state_dict(trained, strict=False)
-    tuning.save(
-        run.out / "tagger.safetensors", delta=eight_bit.delta(model.body), head=model.head.state_dict()
-    )
+    model.save(run.out / "tagger.safetensors")
     figures = validate(model, corpus.samples(True, corpus.HARD)[: run.size(1, None)])
     return [{"model": "tagger", "measure": measure, "value": value} for measure, value in figures.items()]

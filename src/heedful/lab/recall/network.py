@@ -2,10 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from heedful.lab.gate import eight_bit, tuning
@@ -16,7 +14,7 @@ from heedful.recall.statements import Layout, Relation, layout
 Batch = list[tuple[Layout, Example]]
 
 
-class Network(nn.Module):
+class Network(eight_bit.Tuned):
     def __init__(self) -> None:
         super().__init__()
         self.tokenizer, self.body = eight_bit.trainable(DEBERTA_BASE, first_layer=3)
@@ -26,25 +24,14 @@ class Network(nn.Module):
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
-    def save(self, path: Path) -> None:
-        tuning.save(path, delta=eight_bit.delta(self.body), head=self.head.state_dict())
-
-    def load(self, path: Path) -> None:
-        saved = load_file(path)
-        for group, own in (("delta", eight_bit.delta(self.body)), ("head", self.head.state_dict())):
-            for name, tensor in own.items():
-                tensor.copy_(saved[f"{group}.{name}"])
-
     def batches(self, examples: Sequence[Example], rng: random.Random) -> list[Batch]:
         laid = [(layout(self.tokenizer, one.question, one.statement, one.earlier), one) for one in examples]
         return tuning.bucketed(laid, 16, lambda pair: len(pair[0].ids), rng)
 
     def loss(self, batch: Batch) -> Tensor:
-        ids = nn.utils.rnn.pad_sequence([torch.tensor(laid.ids) for laid, _ in batch], batch_first=True)
+        ids = eight_bit.padded([laid.ids for laid, _ in batch])
         total = torch.zeros(())
-        for (laid, one), states in zip(
-            batch, self.body(ids, attention_mask=ids > 0).last_hidden_state, strict=True
-        ):
+        for (laid, one), states in zip(batch, eight_bit.states(self.body, ids), strict=True):
             pooled = torch.cat([states[0], states[laid.statement].mean(0), states[laid.other].mean(0)]) / 3
             if one.earlier is not None:
                 odds = self.head["relation"](pooled)
