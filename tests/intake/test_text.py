@@ -15,6 +15,7 @@ def spans(text):
         "Dr. Lee gave 2.5 mg at 9 a.m. on the ward.",
         "See https://example.org/a.b?x=1.5 for the form, e.g. for leave.",
         "Acme Inc. pays J. R. Smith $1,200.50 a month.",
+        "Send it to Apt. 4, Bldg. 12 on the north side.",
     ],
 )
 def test_abbreviations_decimals_and_addresses_dont_end_a_sentence(sentence):

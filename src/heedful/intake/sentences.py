@@ -26,7 +26,8 @@ _NUMBERING = re.compile(
     r"(?:(?:section|article|clause|step|part|§) ?)?(?:\d{1,3}(?:\.\d{1,3})*|[ivx]{1,5}|[a-z])\.", re.I
 )
 _BEFORE_NUMBER = re.compile(
-    r"\b(?:approx|art|ca|ch|dept|eq|est|ext|figs?|max|min|nos|para|pp?|ref|rm|secs?|ste|tel|ver|vol)\.$", re.I
+    r"\b(?:approx|apt|art|bldg|ca|ch|dept|eq|est|ext|figs?|fl|max|min|nos|para|pp?|ref|rm|secs?|ste|tel|ver|vol)\.$",
+    re.I,
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[a-z]\.){2,}|\.\.\.|\b(?:approx|appt|bros|co|corp|dept|esp|etc|excl|govt|hrs?|inc|incl|jr|ltd"

@@ -23,17 +23,27 @@ def _identifier() -> Any:
 
 
 def is_english(text: str) -> bool:
-    """True in doubt: a few words, or a list of names, give too little to go by."""
-    text = text[:2000].lower()
-    words = re.findall(r"[^\W\d_]+", text)
+    """True in doubt: a few words, or a list of names, give too little to go by.
+
+    Another language must lead clearly, and must still lead once the names are left out.
+    """
+    text = text[:2000]
+    words = re.findall(r"[^\W\d_]+", text.lower())
     letters = "".join(words)
     common = sum(word in _COMMON for word in words)
     if sum(letter > "\u024f" for letter in letters) > len(letters) * (0.6 if common else 0.3):
         return False
     if len(words) < 2 or 5 * common >= len(words) + 1:
         return True
-    scores = dict(_identifier().rank(text))
-    return max(scores.values()) - scores["en"] < 18 + 10 * common
+    first, *others = text.split()
+    nameless = " ".join([first, *(word for word in others if not word.istitle() or word == "I")])
+    return _lead(text) < 18 + 10 * common or _lead(nameless) < 10 + 10 * common
+
+
+def _lead(text: str) -> float:
+    """Of the likeliest language over English, in log-likelihood."""
+    scores = dict(_identifier().rank(text.lower()))
+    return max(scores.values()) - scores["en"]
 
 
 def english_sentences(block: Sequence[str]) -> list[bool]:
