@@ -105,7 +105,8 @@ def test_the_training_corpus_has_no_test_document_and_no_held_out_category():
     assert not any(
         len(span["text"]) > 50 and span["text"] in text for case in cases for span in case["spans"]
     )
-    assert not re.findall(r"^[TI] .*(?:religio|continent)|\{[^{}]*(?:religio|continent)", text, re.I | re.M)
+    topic = r"^[TI] .*|^\w+ = .*|\{[^{}]*"
+    assert not [one for one in re.findall(topic, text, re.M) if re.search("religio|continent", one, re.I)]
 
 
 def test_no_training_fact_is_of_a_held_out_category(data):

@@ -139,17 +139,7 @@ STAGES = (
     Stage("implied", [("[m-r]", 6), ("[l-r]", 3)], 2, 550, 7e-4, pairs=0.25, kept=0.4),
     Stage("all", [("[a-r]", 3)], 1, 900, 4e-4, pairs=0.1, kept=0.2),
     Stage("tabular", [("[kos]0[1-4]", 3), ("[ms]01", 2), ("[qs]01", 3)], 1, 60, 2e-4, kept=0.2),
-    Stage("long", [("[hkqs]03", 4)], 1, 200, 6e-4, fields=2, frames=1500),
-    Stage(
-        "varied",
-        [("[t-z]", 6), ("[t-z]", 6), ("[h-s]0[12]", 3)],
-        3,
-        350,
-        7e-4,
-        pairs=0.1,
-        fields=1,
-        frames=750,
-    ),
+    Stage("varied", [("[t-z]", 6)] * 2, 3, 450, 7e-4, pairs=0.1, kept=0.4, fields=2, frames=1800),
 )
 
 
