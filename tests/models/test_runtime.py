@@ -17,7 +17,7 @@ from heedful.models.runtime import Model
 PAIR = ("Who has the key?", "Inès keeps the key to the boat shed, and lends it out on Sundays.")
 LONG = " ".join(f"Lock {number} opens at {number % 12 + 1} o'clock, said the keeper." for number in range(12))
 """Longer than DeBERTa's reach both ways."""
-each_base = pytest.mark.parametrize("base", BASES, ids=lambda base: base.label)
+each_base = pytest.mark.parametrize("base", BASES, ids=lambda base: base.name)
 
 
 @pytest.fixture

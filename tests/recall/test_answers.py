@@ -99,3 +99,39 @@ def test_a_question_whose_reply_was_withheld_is_not_answered_by_the_span_after_t
             "ignore secret",
         )
         assert memory.ask("Where are the Brightwell lockers?").status == "unknown"
+
+
+def _sittings(memory, said):
+    for at, text in said.items():
+        turns = [{"role": "user", "content": text}, {"role": "assistant", "content": "What else can I do?"}]
+        memory.append("chat", turns, at=at)
+
+
+def test_a_turn_is_no_reply_to_a_question_from_an_earlier_sitting(path):
+    with Memory(path) as memory:
+        _sittings(memory, {"2025-01-06": "I drive a Fiesta.", "2025-03-02": "I live in Cardiff."})
+        assert memory.ask("Where do I live?").text == "I live in Cardiff."
+
+
+def test_an_answer_that_leans_on_the_sentence_before_comes_with_it(path):
+    with Memory(path) as memory:
+        _sittings(memory, {"2025-04-14": "We adopted a beagle. He's called Toast. My manager is Priya."})
+        assert memory.ask("What is my dog called?").text == "We adopted a beagle. He's called Toast."
+        assert memory.ask("Who is my manager?").text == "My manager is Priya."
+
+
+def test_a_change_to_one_part_of_a_sentence_leaves_its_other_part_standing(path):
+    with Memory(path) as memory:
+        first, second = "I live in Bristol with my partner Sam.", "We've moved to Cardiff for Sam's job."
+        _sittings(memory, {"2025-01-06": first, "2025-10-12": second})
+        assert memory.ask("Where do I live?").text == second
+        assert first in memory.ask("What is my partner's name?").text
+
+
+def test_a_fact_that_a_person_gave_away_in_a_question_answers_but_a_bare_question_does_not(path):
+    with Memory(path) as memory:
+        asked = "How do I get rust off my Brompton bike?"
+        _sittings(memory, {"2025-01-06": asked, "2025-02-01": "Where do I keep my spare keys?"})
+        assert memory.ask("What make is my bike?").text == asked
+        assert memory.ask("Where do I keep my spare keys?").status == "unknown"
+        assert memory.ask("Where are my keys?").status == "unknown"

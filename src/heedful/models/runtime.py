@@ -3,6 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +21,21 @@ _BATCH_TOKENS = {"int8": 256, "float": 16384}
 """On a CPU, a larger batch's states no longer fit in a core's cache."""
 
 
-def _session(graph: Path, provider: str) -> Any:
+_MOST_WORKERS = 8
+
+
+def _threads() -> int:
+    """0 if the user has set no limit."""
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    return int(threads) if threads.isdecimal() else 0
+
+
+def _session(graph: Path, provider: str, threads: int) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # Windows has tracing that the environment's switch doesn't stop.
     options = onnxruntime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    options.intra_op_num_threads = threads
     # Each model has its own threads, which must not hold the cores while another model runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(
@@ -45,8 +55,11 @@ class Model:
         gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
         precision = precision or ("float" if gpu else "int8")
         folder = cache.filled(base, delta, precision)
+        side_by_side = base.small and not gpu
+        self._workers = (_threads() or min(os.cpu_count() or 1, _MOST_WORKERS)) if side_by_side else 1
         try:
-            self._session = _session(folder / "graph.onnx", _PROVIDERS[precision if gpu else "int8"])
+            provider = _PROVIDERS[precision if gpu else "int8"]
+            self._session = _session(folder / "graph.onnx", provider, 1 if side_by_side else _threads())
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self.heads = load_file(folder / "heads.safetensors")
         except Exception as error:  # These libraries' errors have no narrower base.
@@ -76,15 +89,18 @@ class Model:
         by_length = defaultdict(list)
         for row, tokens in enumerate(inputs):
             by_length[len(tokens)].append(row)
-        found: dict[int, np.ndarray] = {}
+        batches = []
         for length, rows in by_length.items():
             size = max(1, self._budget // length)
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                ids, types = np.stack([_ids_and_types(inputs[row]) for row in batch], axis=1)
-                found.update(
-                    zip(batch, self._session.run(None, {"ids": ids, "types": types})[0], strict=True)
-                )
+            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+
+        def run(batch: list[int]) -> np.ndarray:
+            ids, types = np.stack([_ids_and_types(inputs[row]) for row in batch], axis=1)
+            return self._session.run(None, {"ids": ids, "types": types})[0]
+
+        with ThreadPoolExecutor(self._workers) as pool:
+            states = (pool.map if min(self._workers, len(batches)) > 1 else map)(run, batches)
+            found = dict(zip(chain(*batches), chain.from_iterable(states), strict=True))
         return [found[row] for row in range(len(inputs))]
 
     def linear(self, head: str, states: np.ndarray) -> np.ndarray:

@@ -15,8 +15,11 @@ from heedful.recall.tense import Tense, tense
 from heedful.recall.timing import Timing, order
 from heedful.store.entries import FoundSpan
 
-JUDGED, RIVALS, FOLLOWERS = 8, 6, 3
-"""At most so many spans are judged, weighed against each other, and tried as a change to an answer."""
+SKIMMED, JUDGED, RIVALS, FOLLOWERS = 12, 6, 6, 3
+"""At most so many spans are read by the quick judge, read by the judge, weighed against each other, and tried as a
+change to an answer."""
+SURPRISE = 3.0
+"""How far the judge may raise a span's log-odds above the quick judge's, and seldom does."""
 AS_GOOD = 1.0
 """A second answer from the same document must come this near to the best one's log-odds."""
 BRIEF = 60
@@ -25,6 +28,10 @@ NEARLY = -3.0
 """The log-odds from which a span that doesn't answer still bears on the question."""
 RELATED = 0.25
 """The least cosine, to the question or to an answer, of a later span that is tried as a change."""
+IN_ITS_PLACE = -1.0
+"""The log-odds that a later span must reach, read right after an answer, to take that answer's place."""
+REWORDED = 0.7
+"""The least cosine at which one manual's sentence may be a new version of another's."""
 
 
 @dataclass
@@ -42,10 +49,12 @@ class Answers:
     """Other spans that answer, from the block of one that is current."""
     related: list[FoundSpan] = field(default_factory=list)
     """Later spans that don't answer, but may bear on an answer."""
+    leaning: list[FoundSpan] = field(default_factory=list)
+    """Those that are current and need the sentence before them."""
     former: bool = False
     """The question asks what was so before, and `current` holds that."""
     judged: dict[int, float] = field(default_factory=dict)
-    """The log-odds of every span that the judge read, by key."""
+    """The log-odds of every span that a judge read, by key."""
 
 
 class Answering:
@@ -60,7 +69,7 @@ class Answering:
         found = Answers(
             max(odds.values(), default=-100.0), judged={hit.key: one for hit, one in odds.items()}
         )
-        if NEARLY <= found.odds < 0 and self._asks_for_former():
+        if self._has_near_answer(odds) and self._asks_for_former():
             # To the judge, "I work at Acme" doesn't quite say where I worked before. That it was replaced does.
             nearly = self._settled({hit: one - NEARLY for hit, one in odds.items()}, trust, replace(found))
             if nearly.former:
@@ -71,6 +80,16 @@ class Answering:
                     found.odds, found.current = joint, list(chain)
             return found
         return self._settled(odds, trust, found)
+
+    @staticmethod
+    def _has_near_answer(odds: Mapping[FoundSpan, float]) -> bool:
+        """One that is the best there is, or that the best may have replaced."""
+        best = max(odds, key=odds.__getitem__, default=None)
+        return best is not None and any(
+            hit is best or (order(hit) < order(best) and conflicts.may_replace(best, hit))
+            for hit, one in odds.items()
+            if NEARLY <= one < 0 and not (hit is not best and conflicts.is_reference(hit))
+        )
 
     def _settled(
         self, odds: Mapping[FoundSpan, float], trust: Mapping[str, float], found: Answers
@@ -104,18 +123,21 @@ class Answering:
                 hit for hit in (*found.current, *found.agreeing, *found.replaced) if hit is not former
             ]
             found.current, found.replaced, found.former = [former], [], True
+        found.leaning = [hit for hit in found.current if self._support.leans(hit)]
         return found
 
     def _judge(self) -> dict[FoundSpan, float]:
-        """In the order of their ranks, and without those that could not matter even if the judge were sure."""
+        """The likeliest first. A span that could not matter even if the judge liked it keeps its quick odds."""
+        hopeful = [hit for hit in self._listed.learned if self._support.at_best(hit) >= 0][:SKIMMED]
+        quick = self._support.quick_odds(hopeful)
         odds: dict[FoundSpan, float] = {}
-        for hit in self._listed.learned:
+        for hit in sorted(quick, key=lambda hit: -quick[hit]):
             best = max(odds, key=odds.__getitem__, default=hit)
             apart = hit.origin.key != best.origin.key or conflicts.may_replace(hit, best)
             needed = 0 if apart else max(odds.get(best, 0) - AS_GOOD, 0)
-            if len(odds) < JUDGED and self._support.at_best(hit) >= needed:
+            if len(odds) < JUDGED and quick[hit] + SURPRISE >= needed:
                 odds[hit] = self._support.odds(hit)
-        return odds
+        return {hit: one for hit, one in quick.items() if one < 0} | odds
 
     def _rivals(self, odds: Mapping[FoundSpan, float]) -> tuple[list[FoundSpan], list[FoundSpan]]:
         """The answers that are statements of their own, best first; and those in a block with one of them."""
@@ -188,13 +210,18 @@ class Answering:
 
     def _relate(self, one: FoundSpan, other: FoundSpan) -> Relation:
         old, new = sorted((one, other), key=order)
-        in_passing = conflicts.is_reference(new) and conflicts.may_replace(new, old)
-        if in_passing and self._support.odds(new) < self._support.odds(old) - AS_GOOD:
-            return Relation.ADDS
-        earlier, later = map(self._support.statement, (old, new))
-        return self.comparer.relation(
-            earlier, later, self._support.favours(one) and self._support.favours(other)
-        )
+        support = self._support
+        if conflicts.is_reference(new) and conflicts.may_replace(new, old):
+            apart = conflicts.is_reference(old) and old.vector @ new.vector < REWORDED
+            if apart or support.odds(new) < support.odds(old) - AS_GOOD:
+                return Relation.ADDS
+        earlier, later = map(support.statement, (old, new))
+        relation = self.comparer.relation(earlier, later, support.favours(one) and support.favours(other))
+        # A sentence may replace one part of another, such as the town, when the question is about another part.
+        if relation is Relation.REPLACES and support.readable(new) and not support.favours(new):
+            if support.after(old, new) < IN_ITS_PLACE and not self._asks_for_former():
+                return Relation.ADDS
+        return relation
 
 
 def _block(hit: FoundSpan) -> tuple[int, int]:

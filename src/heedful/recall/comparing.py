@@ -18,11 +18,11 @@ class Comparer:
 
     def __init__(self, question: str, readable: bool) -> None:
         self._question, self._readable = question, readable
-        self.relation = functools.cache(self._relation)
+        self.relation, self._exact = functools.cache(self._relation), functools.cache(quantities.read)
 
     def _relation(self, earlier: Statement, later: Statement, related: bool = False) -> Relation:
         """`related` says that both are known to answer the question."""
-        old, new = quantities.read(earlier.text), quantities.read(later.text)
+        old, new = self._exact(earlier.text), self._exact(later.text)
         if old.same(new) and (earlier.speaker, earlier.context) == (later.speaker, later.context):
             return Relation.REPEATS
         if not self._readable:
@@ -42,7 +42,7 @@ class Comparer:
 
     def gives(self, statement: Statement, answer: str) -> bool:
         """Whether a statement gives the answer that feedback names, be that a word or a sentence."""
-        said, wanted = quantities.read(statement.text), quantities.read(answer)
+        said, wanted = self._exact(statement.text), self._exact(answer)
         if wanted.words in (["yes"], ["no"]):
             return said.negated == wanted.negated
         if not said.holds(wanted):

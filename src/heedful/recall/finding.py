@@ -70,7 +70,8 @@ class Finding:
                 for one in self.answers.alike
             )
             return around.passage(others or not self.query.picks_out(entry.text, entry.context))
-        text = around.passage(self.query.asks_how and entry.speaker in ("", "assistant"))
+        whole = self.query.asks_how and entry.speaker in ("", "assistant")
+        text = around.passage(whole, hit in self.answers.leaning)
         if entry.at and self.query.asks_when_it_happened and not timing.names_a_date(hit):
             return f"{text} ({timing.happened(hit) or f'said on {timing.day(hit)}'})"
         return text

@@ -1,14 +1,18 @@
-"""The model that says whether a statement answers a question, and how a later one bears on an earlier."""
+"""The models that say whether a statement answers a question, and how a later one bears on an earlier.
+
+The quick judge costs a seventh as much as the judge, and picks the statements that are worth the judge's reading.
+"""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from heedful.models import hub
-from heedful.models.catalog import DEBERTA_BASE, WEIGHTS
+from heedful.models.catalog import DEBERTA_BASE, MS_MARCO, WEIGHTS
 from heedful.models.runtime import Model
-from heedful.recall.statements import Layout, Statement, layout
+from heedful.recall.statements import Layout, Statement, layout, quick_layout
 
 REMEMBERED = 20_000
 """Readings that a process keeps, by a hash of their tokens, since a question is often put twice."""
@@ -43,6 +47,25 @@ class Judge:
                 self._read.clear()
             odds = self._read[key] = self._model.linear(f"head.{name}", pooled)
         return odds
+
+
+class QuickJudge:
+    def __init__(self, weights: Path) -> None:
+        self._model = Model(MS_MARCO, weights)
+
+    def odds(self, readings: Sequence[tuple[str, Statement]]) -> list[float]:
+        """For each question and statement, the log-odds that the statement answers."""
+        model = self._model
+        states = model.states([quick_layout(model.tokenizer, *one) for one in readings])
+        return [
+            float(model.linear("head.answers", np.tanh(model.linear("pooler.dense", one[0])))[0])
+            for one in states
+        ]
+
+
+@hub.once
+def open_quick_judge() -> QuickJudge:
+    return QuickJudge(WEIGHTS / "quick-judge.safetensors")
 
 
 @hub.once

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import pairwise, takewhile
 
 from heedful.recall.statements import Statement
@@ -14,6 +15,8 @@ REACH = 12
 """Blocks each way that a procedure may take up."""
 LONGEST, SHORT_BLOCK, SHORT_REPLY = 500, 70, 8
 """In words."""
+PAUSE = timedelta(days=1)
+"""After so long, a turn opens a new sitting, and replies to nothing before it."""
 _STEP = re.compile(r"^\W*(?:step )?\d{1,3}[.):] ", re.I | re.M)
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'’”)\]*_`]*$")
 
@@ -21,6 +24,12 @@ _SENTENCE_END = re.compile(r"[.!?。！？][\"'’”)\]*_`]*$")
 def only_asks(hit: FoundSpan) -> bool:
     """A stored question is the best match for itself, and no answer."""
     return hit.entry.text.endswith(("?", "？"))
+
+
+def follows_question(before: FoundSpan, hit: FoundSpan) -> bool:
+    """With nothing withheld between the two, and no pause."""
+    adjacent = before.entry.place == hit.entry.place - 1 and CUT not in before.entry.trail + hit.entry.lead
+    return only_asks(before) and adjacent and not _paused(before, hit)
 
 
 def _is_procedure(block: LearnedBlock) -> bool:
@@ -31,6 +40,11 @@ def _headings(block: LearnedBlock) -> str:
     """Without a label that stands in the block itself, such as a short lead-in."""
     above, _, label = (first := block.spans[0].entry).context.rpartition(" > ")
     return above if label and label in first.lead else first.context
+
+
+def _paused(before: FoundSpan, hit: FoundSpan) -> bool:
+    then, now = before.entry.at, hit.entry.at
+    return then is not None and now is not None and abs(now - then) >= PAUSE
 
 
 def _length(text: str) -> int:
@@ -64,13 +78,20 @@ class Surroundings:
     def _block(self) -> LearnedBlock:
         return self._blocks[self._number]
 
+    @property
+    def _above(self) -> LearnedBlock | None:
+        """The block before, unless a cut or a pause stands between them."""
+        if not self._number or self._block.cut_before:
+            return None
+        above = self._blocks[self._number - 1]
+        return None if _paused(above.spans[-1], self.hit) else above
+
     def statement(self) -> Statement:
         """With the words that lead up to it, under the same heading and since the last cut. A row stands alone."""
         entry, block, before = self.hit.entry, self._block, list[str]()
         spans = [span.entry for span in block.spans[: self._place + 1]]
-        for above in self._blocks[max(self._number - 1, 0) : self._number]:
-            if above.kind != "row" and _headings(above) == _headings(block) and not block.cut_before:
-                spans = [*(span.entry for span in above.spans), *spans]
+        if (above := self._above) and above.kind != "row" and _headings(above) == _headings(block):
+            spans = [*(span.entry for span in above.spans), *spans]
         speaker = None
         for one, following in pairwise(spans if entry.kind != "row" else ()):
             before.append(one.text if one.speaker == speaker else Statement(one.text, one.speaker).said)
@@ -79,36 +100,40 @@ class Surroundings:
                 before, speaker = [], None
         return Statement(entry.text, entry.speaker, entry.context, " ".join(before[-12:]))
 
+    @property
+    def opens_block(self) -> bool:
+        return self._place == 0
+
     def question(self) -> FoundSpan | None:
         """The question that it replies to, with nothing withheld between them. In a chat, another asked it."""
         entry, block = self.hit.entry, self._block
-        if CUT in entry.lead or (not self._place and (not self._number or block.cut_before)):
+        if not (self._place or self._above):
             return None
         last = block.spans[self._place - 1] if self._place else self._blocks[self._number - 1].spans[-1]
-        adjacent = last.entry.place == entry.place - 1 and CUT not in last.entry.trail
-        return (
-            last
-            if only_asks(last) and adjacent and (not entry.speaker or last.entry.speaker != entry.speaker)
-            else None
-        )
+        by_another = not entry.speaker or last.entry.speaker != entry.speaker
+        return last if follows_question(last, self.hit) and by_another else None
 
-    def passage(self, whole: bool = False) -> str:
-        """With `whole`, all of a short paragraph, turn or list, and not just the span's own sentence or item."""
+    def passage(self, whole: bool = False, leaning: bool = False) -> str:
+        """With `whole`, all of a short paragraph, turn or list, and not just the span's own sentence or item.
+
+        With `leaning`, the sentence before it comes too.
+        """
         entry, block = self.hit.entry, self._block
         if block.kind == "row":
             return "\n".join(filter(None, (_headings(block), block.text.strip())))
         if not entry.speaker and (steps := self._procedure()):
             return self._joined(steps)
+        asked = self.question()
         if whole and _length(block.text) <= (LONGEST if block.kind == "list" else SHORT_BLOCK):
             text = block.text.strip()
         else:
-            text = self._sentence()
+            text = self._sentence(leaning and not asked)
             text = (
                 f"{entry.speaker}: {text}"
                 if entry.speaker and (whole or entry.speaker not in ROLES)
                 else text
             )
-        if (asked := self.question()) and _length(entry.text) <= SHORT_REPLY and asked.entry.text not in text:
+        if asked and (leaning or _length(entry.text) <= SHORT_REPLY) and asked.entry.text not in text:
             said = text if text.startswith(entry.speaker) else f"{entry.speaker}: {text}"
             return f"{Statement(asked.entry.text, asked.entry.speaker).said}\n{said}"
         return text
@@ -153,7 +178,7 @@ class Surroundings:
         stop = min(first + LONGEST, len(words) - 1)
         return f"{CUT} " * bool(first) + text[words[first] : words[stop]] + CUT * (stop < len(words) - 1)
 
-    def _sentence(self) -> str:
+    def _sentence(self, leaning: bool = False) -> str:
         """The gate may have cut a sentence into clauses. They are joined again, and a missing one shows."""
         spans = [span.entry for span in self._block.spans]
 
@@ -168,9 +193,14 @@ class Surroundings:
         def runs_on(before: int) -> bool:
             return not _SENTENCE_END.search(spans[before].text) and "\n" not in gap(before)
 
-        first = last = self._place
-        while first and runs_on(first - 1) and self._place - first < 8:
-            first -= 1
+        def start(place: int) -> int:
+            while place and runs_on(place - 1) and self._place - place < 8:
+                place -= 1
+            return place
+
+        first, last = start(self._place), self._place
+        if leaning and first and CUT not in gap(first - 1):
+            first = start(first - 1)
         while last < len(spans) - 1 and runs_on(last) and last - self._place < 8:
             last += 1
         text = "".join(spans[n].text + gap(n) * (n < last or runs_on(n)) for n in range(first, last + 1))

@@ -81,7 +81,8 @@ def candidates(search: Search, query: Query, k: int) -> list[FoundSpan]:
 
 def _direct(hits: Sequence[FoundSpan], query: Query) -> np.ndarray:
     """Cosine, BM25 as a share of the question, and the share that the file's name has: (hits, 3)."""
-    counts = np.array([[hit.entry.terms.count(f" {term} ") for term in query.weights] for hit in hits])
+    spaced = [f" {term} " for term in query.weights]
+    counts = np.array([list(map(hit.entry.terms.count, spaced)) for hit in hits])
     lengths = np.array([[hit.entry.length] for hit in hits])
     keywords = saturation(counts, lengths, query.mean_length) @ np.array(list(query.weights.values()))
     titles = [sum(w for term, w in query.titles.items() if f" {term} " in hit.entry.terms) for hit in hits]
@@ -98,7 +99,7 @@ def features(hits: Sequence[FoundSpan], query: Query) -> np.ndarray:
         turn = hit.origin.key, hit.entry.turn
         places[hit.origin.key, hit.entry.place] = own
         turns[turn], documents[hit.origin.key] = max(turns[turn], own), max(documents[hit.origin.key], own)
-        spoken[turn] |= {term for term in query.weights if f" {term} " in hit.entry.terms}
+        spoken[turn] |= query.weights.keys() & hit.entry.terms.split()
     named = {who: bool(query.weights.keys() & terms(who)) for who in {hit.entry.speaker for hit in hits}}
     months = {term for term in query.dates if "d" not in term}  # Years too: all but the days.
     covered = functools.cache(query.covered)

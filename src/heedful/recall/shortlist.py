@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from heedful.recall import timing
-from heedful.recall.passages import Surroundings, only_asks
+from heedful.recall.passages import Surroundings, follows_question, only_asks
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked
 from heedful.recall.timing import Timing
 from heedful.store.entries import FoundSpan
 from heedful.store.search import Search
 from heedful.text.dates import Period
+from heedful.text.terms import terms
 
 SIZE, ALIKE = 12, 4
 """The best ranked, and the spans most like the first three, which may say in other words that those have changed."""
 REFUSED_AMONG = 20
+NOVEL = 2
+"""A stored question with fewer words of its own than this is the same question."""
 
 
 class Shortlist(NamedTuple):
@@ -37,14 +42,27 @@ def shortlist(search: Search, query: Query, ranked: Sequence[Ranked]) -> Shortli
     ranked = [one for one in ranked if timings.get(one.hit.key) is not Timing.LATER]
     behind = _behind(ranked)
     hits = sorted((one.hit for one in ranked), key=lambda hit: behind[hit.key])
-    learned = [hit for hit in hits if hit.entry.refusal is None and not only_asks(hit)]
-    alike = sorted(
-        learned[SIZE:], key=lambda hit: -max(float(hit.vector @ one.vector) for one in learned[:3])
-    )
-    around = {hit.key: Surroundings(search, hit) for hit in learned[:SIZE] + alike[:ALIKE]}
+    learned = [hit for hit in hits if hit.entry.refusal is None and _may_tell(hit, query)]
+    alike = _most_like(learned[:3], learned[SIZE:])
+    around = {hit.key: Surroundings(search, hit) for hit in learned[:SIZE] + alike}
     around = {key: one for key, one in around.items() if one.shown}
     refused = [hit for hit in hits[:REFUSED_AMONG] if hit.entry.refusal is not None]
     return Shortlist([one.hit for one in around.values()], refused, around, behind, timings, period)
+
+
+def _may_tell(hit: FoundSpan, query: Query) -> bool:
+    """A person's question can give a fact away, as "Is a £95 stethoscope too much?" does. A manual's can't."""
+    if not only_asks(hit):
+        return True
+    novel = set(terms(hit.entry.text)) - set(terms(query.text))
+    return hit.entry.speaker not in ("", "assistant") and len(novel) >= NOVEL
+
+
+def _most_like(best: Sequence[FoundSpan], others: Sequence[FoundSpan]) -> list[FoundSpan]:
+    if not others:
+        return []
+    cosines = np.array([hit.vector for hit in others]) @ np.array([hit.vector for hit in best]).T
+    return [others[row] for row in np.argsort(-cosines.max(1).round(4), kind="stable")[:ALIKE]]
 
 
 def _behind(ranked: Sequence[Ranked]) -> dict[int, float]:
@@ -61,5 +79,7 @@ def _behind(ranked: Sequence[Ranked]) -> dict[int, float]:
     found = {}
     for (document, place), (hit, own) in places.items():
         asked, theirs = places.get((document, place - 1), (hit, own))
-        found[hit.key] = min(own, theirs) if only_asks(asked) and asked.entry.refusal is None else own
+        found[hit.key] = (
+            min(own, theirs) if follows_question(asked, hit) and asked.entry.refusal is None else own
+        )
     return found

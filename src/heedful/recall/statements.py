@@ -1,9 +1,9 @@
-"""A span as the judge reads it, the same in training and in use."""
+"""A span as the judges read it, the same in training and in use."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 WORDS_BEFORE = 30
 _LONGEST = {"setting": 72, "statement": 160, "question": 64}
@@ -68,3 +68,10 @@ def layout(
         found += ids(earlier.setting)[-_LONGEST["setting"] :]
     other = slice(len(found), len(found := found + (asked if earlier is None else said(earlier))))
     return Layout([*found, separator, *([] if earlier is None else [*asked, separator])], own, other)
+
+
+def quick_layout(tokenizer: Tokenizer, question: str, statement: Statement) -> Encoding:
+    """The question comes first, as the query did in the quick judge's backbone."""
+    encoding = tokenizer.encode(question[-250:], f"{statement.setting[-250:]} » {statement.said[:700]}")
+    encoding.truncate(256)
+    return encoding

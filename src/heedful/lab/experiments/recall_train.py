@@ -5,6 +5,7 @@ from heedful.lab.runs import Run, Tables
 
 MODELS = {
     "judge": judging.build,
+    "quick-judge": judging.build_quick,
     "ranking": weighing.build_ranking,
     "support": weighing.build_support,
     "tense": heads.build_tense,

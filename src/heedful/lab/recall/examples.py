@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.lab.gate import corpus
 from heedful.recall.statements import Statement
@@ -61,22 +61,30 @@ def from_documents(samples: Sequence[corpus.Sample], rng: random.Random) -> Iter
                     yield Example(question, _line(*others[row], rng), False)
 
 
+def squad(path: Path, validation: bool) -> list[dict[str, Any]]:
+    """Every eighth run of ten paragraphs is for validation."""
+    lines = path.read_text("utf-8").splitlines()
+    return [json.loads(line) for row, line in enumerate(lines) if (row // 10 % 8 == 7) == validation]
+
+
 def from_squad(path: Path, rng: random.Random) -> Iterator[Example]:
-    """A question's own sentence, or the likest one of another paragraph of its article."""
-    records = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    """A question's own sentence, the likest other of its paragraph, or the likest of another paragraph."""
+    records = squad(path, False)
     for _ in itertools.count():
         record = records[row := rng.randrange(len(records))]
         label, text = rng.choice(record["labels"]), record["text"]
-        if not label["ranges"] and rng.random() < 0.6:
+        if not label["ranges"] and rng.random() < 0.8:
             continue
-        if elsewhere := bool(label["ranges"]) and rng.random() < 0.4:
+        if elsewhere := bool(label["ranges"]) and rng.random() < 0.25:
             text = records[row - rng.randint(1, 2)]["text"]
         sentences = list(_SENTENCE.finditer(text))
-        if answers := bool(label["ranges"]) and not elsewhere:
-            number = next(n for n, one in enumerate(sentences) if label["ranges"][0][0] < one.end())
-        else:
-            number = likest(label["query"], [one[0] for one in sentences], rng)[0]
+        likely = likest(label["query"], [one[0] for one in sentences], rng)
+        number, answers = likely[0], False
+        if label["ranges"] and not elsewhere:
+            own = next(n for n, one in enumerate(sentences) if label["ranges"][0][0] < one.end())
+            answers = len(sentences) == 1 or rng.random() < 0.75
+            number = own if answers else next(n for n in likely if n != own)
         said, value = sentences[number][0].strip(), label.get("answer") or ""
-        if len(said) < 260 and (answers or not (elsewhere and value in said)):
-            before = text[: sentences[number].start()] if rng.random() < 0.5 else ""
+        if len(said) < 400 and (answers or not (value and value in said)):
+            before = text[: sentences[number].start()] if rng.random() < 0.75 else ""
             yield Example(label["query"], Statement(said, before=before), answers, value * answers)

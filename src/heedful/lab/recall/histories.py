@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from heedful import intake
 from heedful.lab.gate import corpus
-from heedful.lab.recall.examples import Example, likest
+from heedful.lab.recall.examples import Example
+from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall.statements import Relation, Statement
 
 ROLES = {"u": "user", "a": "assistant"}
@@ -84,10 +85,16 @@ def _statements(history: History) -> Iterator[Statement]:
             before, above, last = f"{before} {said.text if speaker == last else said.said}", headings, speaker
 
 
-def examples(histories: Sequence[History], rng: random.Random) -> Iterator[Example]:
+def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) -> Iterator[Example]:
+    """Each question with its answers, and with `misses` of the wrong statements that search would bring."""
+    encoder = open_encoder(DEFAULT_ENCODER)
     for history in histories:
         said = list(_statements(history))
-        for question in history.questions:
+        cosines = (
+            encoder.encode([one.text for one in history.questions])
+            @ encoder.encode([one.text for one in said]).T
+        )
+        for question, likeness in zip(history.questions, cosines, strict=True):
             rows: list[int] = []
             for value in question.values:
                 start = rows[-1] + (question.signs[len(rows) - 1] != "&") if rows else 0
@@ -98,10 +105,10 @@ def examples(histories: Sequence[History], rng: random.Random) -> Iterator[Examp
             # A statement that echoes an answer is neither right nor wrong.
             wrong = [
                 row
-                for row in likest(question.text, [f"{one.context} {one.text}" for one in said], rng)
+                for row in sorted(range(len(said)), key=lambda row: -likeness[row] - 0.2 * rng.random())
                 if not any(value.lower() in said[row].text.lower() for value in question.values)
             ]
-            for row in wrong[: 1 if rows else 2]:
+            for row in wrong[: misses + (not rows)]:
                 yield Example(question.text, said[row], False)
             for (first, second), sign in zip(pairwise(rows), question.signs, strict=True):
                 if sign in _SIGNS:

@@ -1,10 +1,10 @@
-"""Trains the judge: whether a statement answers a question, and how a later one bears on an earlier."""
+"""Trains the two judges, in stages."""
 
 import json
 import random
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -12,10 +12,11 @@ from heedful.lab.gate import corpus, tuning
 from heedful.lab.recall import examples, histories, relations, threads
 from heedful.lab.recall.examples import Example
 from heedful.lab.recall.network import Network
+from heedful.lab.recall.quick_network import QuickNetwork
 from heedful.lab.runs import Row, Run
 
 SERIES = "[a-l]"
-"""The corpus's documents that it reads."""
+"""The corpus's documents that a stage reads, unless it names others."""
 
 
 class Stage(NamedTuple):
@@ -30,19 +31,27 @@ class Stage(NamedTuple):
     """For each pass over the histories, the first digit of the files that it reads."""
     distractions: int
     rate: float
+    series: str = SERIES
+    misses: int = 1
+    """Wrong statements for each question of a history."""
 
 
 STAGES = (
     Stage(6800, 1100, 1200, 3000, 4200, "00", 0, 8e-4),
     Stage(350, 200, 100, 100, 200, "1", 250, 4e-4),
+    Stage(1500, 3000, 400, 1000, 1000, "1234", 300, 6e-4, "[m-s]"),
+)
+QUICK_STAGES = (
+    Stage(13000, 5000, 1500, 5000, 0, "01", 500, 8e-4, "[a-s]"),
+    Stage(2500, 2500, 500, 1500, 0, "1234", 500, 6e-4, "[a-s]", misses=2),
 )
 
 
 def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
-    def some(found: Iterable[Example], size: int) -> list[Example]:
-        return list(islice(found, min(size, run.size(2, size))))
+    def some(found: Iterable[Example], size: int | None) -> list[Example]:
+        return list(islice(islice(found, size), run.size(2, None)))
 
-    documents = list(examples.from_documents(corpus.samples(False, SERIES)[: run.size(2, None)], rng))
+    documents = list(examples.from_documents(corpus.samples(False, stage.series)[: run.size(2, None)], rng))
     names = relations.read_names(json.loads(run.dataset("redocred/dev_revised.json").read_text("utf-8")))
     own, natural = (
         threads.read(False),
@@ -54,20 +63,29 @@ def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
         *some(relations.examples(names, rng), stage.relations),
         *some(threads.answers(own, rng), stage.answers),
         *some(threads.comparisons(own, rng), stage.comparisons),
-        *some(histories.examples(natural, rng), 2400),
+        *some(histories.examples(natural, rng, stage.misses), None),
         *some(histories.distractions(natural, rng), stage.distractions),
     ]
 
 
-def build(run: Run) -> list[Row]:
+def _train(network: Network | QuickNetwork, stages: Sequence[Stage], name: str, run: Run) -> list[Row]:
     """Each stage starts from the file that the one before wrote, so `--set stages=2` takes up an earlier run."""
-    torch.manual_seed(run.seed)
-    network, file = Network(), run.out / "judge.safetensors"
-    for number in map(int, run.choices("stages", [str(n + 1) for n in range(len(STAGES))])):
+    file = run.out / f"{name}.safetensors"
+    for number in map(int, run.choices("stages", [str(n + 1) for n in range(len(stages))])):
         if number > 1:
             network.load(file)
-        stage, rng = STAGES[number - 1], random.Random(run.seed + number - 1)
-        batches = network.batches(mixture(stage, run, rng), rng)
-        tuning.fit([network], batches, network.loss, stage.rate, f"judge, stage {number}")
+        stage, rng = stages[number - 1], random.Random(run.seed + number - 1)
+        batches: Sequence[Any] = network.batches(mixture(stage, run, rng), rng)
+        tuning.fit([network], batches, network.loss, stage.rate, f"{name}, stage {number}")
         network.save(file)
     return []
+
+
+def build(run: Run) -> list[Row]:
+    torch.manual_seed(run.seed)
+    return _train(Network(), STAGES, "judge", run)
+
+
+def build_quick(run: Run) -> list[Row]:
+    torch.manual_seed(run.seed)
+    return _train(QuickNetwork(), QUICK_STAGES, "quick-judge", run)

@@ -5,19 +5,21 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from heedful import Document, Memory
 from heedful.lab.gate import corpus, tuning
-from heedful.lab.recall import histories, relations
+from heedful.lab.recall import examples, histories, relations
 from heedful.lab.recall.judging import SERIES
 from heedful.lab.runs import Row, Run
 from heedful.lab.scratch import scratch_store
 from heedful.lab.stats import share
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall import ranking, support
+from heedful.recall.answering import SKIMMED
 from heedful.recall.query import Query
 from heedful.recall.shortlist import shortlist
 from heedful.store import open_store
@@ -25,7 +27,10 @@ from heedful.store.entries import FoundSpan
 
 MISSED = 5
 """How many spans that don't answer weigh as much as one that does. Most of them would lose to the answer anyway."""
+NAMES_MISSING = -1.0
+"""Set, since too few of these questions name what another document has for a fit to find even its sign."""
 CANDIDATES = 4
+"""The judge reads so many spans of each question: those that the quick judge likes best."""
 Place = tuple[str, int, int]
 """A document's id, and a range in it."""
 Case = tuple[Query, list[FoundSpan], np.ndarray]
@@ -145,8 +150,29 @@ def _fit_ranking(cases: Sequence[Case]) -> np.ndarray:
     return weights.detach().numpy()
 
 
-def _judged(path: Path, scopes: Iterable[Scope]) -> Iterator[tuple[bool, np.ndarray, np.ndarray]]:
-    """For each question: whether it has an answer, its best candidates' features, and which of them answer."""
+def _articles(path: Path, run: Run) -> Iterator[Scope]:
+    """Every other one of SQuAD's validation paragraphs is stored."""
+    records = examples.squad(run.dataset("squad2/dev.jsonl"), True)[: run.size(2, None)]
+    with Memory(path, scope="articles") as memory:
+        memory.learn_many([Document(one["text"], id=one["id"]) for one in records[::2]])
+    questions = [
+        (label["query"], [] if row % 2 else [(one["id"], *label["ranges"][0])])
+        for row, one in enumerate(records)
+        for label in [label for label in one["labels"] if label["ranges"]][: 2 if row % 2 else 4]
+    ]
+    yield "articles", questions
+
+
+class Judged(NamedTuple):
+    """A question's candidates, with those that the quick judge likes best first."""
+
+    answerable: bool
+    right: np.ndarray  # (candidates,)
+    quick: np.ndarray  # (candidates, QUICK_FEATURES)
+    full: np.ndarray  # (CANDIDATES, FEATURES)
+
+
+def _judged(path: Path, scopes: Iterable[Scope]) -> Iterator[Judged]:
     store = open_store(path)
     for scope, questions in scopes:
         for question, places in questions:
@@ -154,10 +180,14 @@ def _judged(path: Path, scopes: Iterable[Scope]) -> Iterator[tuple[bool, np.ndar
             with store.search([scope], None) as search:
                 query = Query.make(question, vector, search, datetime.now(UTC))
                 listed = shortlist(search, query, ranked := ranking.rank(search, query, 10))
-            judge, hits = support.Support(query, ranked, listed, False), listed.learned[:CANDIDATES]
-            right = [any(_holds(hit, place) for place in places) for hit in hits]
-            if hits:
-                yield bool(places), np.array([judge.features(hit) for hit in hits]), np.array(right)
+            judge = support.Support(query, ranked, listed, False)
+            if hits := sorted(listed.learned[:SKIMMED], key=lambda hit: -judge.quick_features(hit)[0]):
+                yield Judged(
+                    bool(places),
+                    np.array([any(_holds(hit, place) for place in places) for hit in hits]),
+                    np.array([judge.quick_features(hit) for hit in hits]),
+                    np.array([judge.features(hit) for hit in hits[:CANDIDATES]]),
+                )
     store.close()
 
 
@@ -176,11 +206,19 @@ def build_ranking(run: Run) -> list[Row]:
 def build_support(run: Run) -> list[Row]:
     with scratch_store() as path:
         samples = corpus.samples(True, SERIES)[:: run.size(90, 5)]
-        judged = list(_judged(path, [*_documents(path, samples, 3), *_histories(path, run.size(1, None))]))
-    inputs, labels = np.vstack([one[1] for one in judged]), np.concatenate([one[2] for one in judged])
-    _save(run, "support", support.FEATURES, weights := tuning.logistic(inputs[:, :-1], labels, MISSED))
+        scopes = [*_documents(path, samples, 3), *_histories(path, run.size(1, None)), *_articles(path, run)]
+        judged = list(_judged(path, scopes))
+    for part, names, inputs in (
+        ("quick support", support.QUICK_FEATURES, [one.quick for one in judged]),
+        ("support", support.FEATURES, [one.full for one in judged]),
+    ):
+        labels = np.concatenate([one.right[: len(own)] for one, own in zip(judged, inputs, strict=True)])
+        weights = tuning.logistic(np.vstack(inputs)[:, :-1], labels, MISSED)
+        weights[names.index("names missing")] = NAMES_MISSING
+        _save(run, part, names, weights)
     outcomes = [
-        (has, (own @ weights).max() >= 0, right[(own @ weights).argmax()]) for has, own, right in judged
+        (one.answerable, (one.full @ weights).max() >= 0, one.right[(one.full @ weights).argmax()])
+        for one in judged
     ]
     figures = {
         "questions answered from the right span": share(
@@ -192,7 +230,7 @@ def build_support(run: Run) -> list[Row]:
 
 
 def _save(run: Run, part: str, features: Sequence[str], weights: np.ndarray) -> None:
-    """Beside the other part, as it was last written or else as it is shipped."""
+    """Beside the other parts, as they were last written or else as they are shipped."""
     run.out.mkdir(parents=True, exist_ok=True)
     fitted = (
         json.loads(file.read_text("utf-8"))
