@@ -98,3 +98,38 @@ def test_a_heading_goes_with_its_loosest_span_unless_it_is_itself_to_be_erased()
     gate = Given({"health": {"asthma": 0.9}, "prices": {"costs": 0.9}})
     marks = ruled(text, gate, ("E", "health"), ("I", "prices"))
     assert [verdict for verdict, _ in marks] == list("elii")
+
+
+def _long(*paragraphs):
+    return "\n\n".join([*(f"Clause {number} is on other matters." for number in range(400)), *paragraphs])
+
+
+def _not_ignored(marks):
+    return [text for verdict, text in marks if verdict[0] != "i"]
+
+
+def test_a_likeness_that_counts_in_a_short_document_does_not_in_a_long_one():
+    gate, paragraphs = Given({"law": {"Ohio": 0.99, "Act": 0.6}}), ("Ohio law governs.", "See the Act.")
+    assert _not_ignored(ruled("\n\n".join(paragraphs), gate, ("L", "law"))) == list(paragraphs)
+    assert _not_ignored(ruled(_long(*paragraphs), gate, ("L", "law"))) == ["Ohio law governs."]
+
+
+def test_a_rare_topic_keeps_its_best_span_and_that_paragraph():
+    gate = Given({"law": {"Ohio": 0.99, "courts": 0.3}, "fees": {"Pay": 0.3}})
+    marks = ruled(
+        _long("Ohio law governs. Its courts decide.", "Pay in May."), gate, ("L", "law"), ("L", "fees")
+    )
+    assert _not_ignored(marks) == ["Ohio law governs.", "Its courts decide.", "Pay in May."]
+
+
+def test_a_common_topic_is_not_discounted_in_a_long_document():
+    marks = ruled(_long("Ohio law governs."), Given({"law": {"Ohio": 0.999, "Clause": 0.3}}), ("L", "law"))
+    assert len(_not_ignored(marks)) == 401
+
+
+@pytest.mark.parametrize("role", ["E", "R"])
+def test_a_rule_to_withhold_is_never_discounted(role):
+    marks = ruled(
+        _long("Ann earns 40.", "Bo got a rise."), Given({"pay": {"Ann": 0.999, "Bo": 0.35}}), (role, "pay")
+    )
+    assert [verdict[0] for verdict, _ in marks[-2:]] == [role.lower()] * 2

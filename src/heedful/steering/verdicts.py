@@ -14,9 +14,10 @@ from heedful.steering.gate import Gate, Progress
 from heedful.steering.layout import Layout, Sentence
 from heedful.steering.marks import JudgedSpan, overlay
 from heedful.steering.plan import Plan, Target
+from heedful.steering.rarity import discounted
 
 LEARN, IGNORE, REFUSE, ERASE = Verdict
-COVERS = {LEARN: 0.2, IGNORE: 0.5, REFUSE: 0.35, ERASE: 0.3}
+COVERS = {LEARN: 0.2, IGNORE: 0.4, REFUSE: 0.25, ERASE: 0.3}
 """The probability from which a rule covers a span. A wanted fact that is lost, or a secret that is kept, costs
 more than the opposite mistake."""
 DOUBT = 0.15
@@ -68,6 +69,9 @@ def rule_on(
     layout = Layout(text, spans)
     coverages = cover(gate, targets, layout, progress)
     chances = _with_exceptions(targets, np.column_stack([one.chances for one in coverages]))
+    # Only what is wanted: a secret is no less a secret for being the only one.
+    wanted = [target.rule.verdict is LEARN for target in targets]
+    chances[:, wanted] = discounted(chances[:, wanted], layout, COVERS[LEARN])
     matched = {
         target.rule
         for target, chance in zip(targets, chances.max(0), strict=True)

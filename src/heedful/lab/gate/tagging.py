@@ -83,7 +83,7 @@ def _loss(model: Model, batch: Sequence[Labelled]) -> Tensor:
     total = torch.zeros(())
     for one, (spans, tokens) in zip(batch, model(batch), strict=True):
         error = _error(spans[..., 0], one.covers) + 0.5 * _error(spans[..., 1], one.whole)
-        total = total + (error + 0.4 * _error(tokens[..., 2], one.values)) / one.covers.size**0.25
+        total = total + (error + 0.4 * _error(tokens[..., 2], one.values)) / max(one.covers.size, 1) ** 0.25
     return total / 80
 
 
