@@ -218,9 +218,9 @@ class Answering:
         earlier, later = map(support.statement, (old, new))
         relation = self.comparer.relation(earlier, later, support.favours(one) and support.favours(other))
         # A sentence may replace one part of another, such as the town, when the question is about another part.
-        if relation is Relation.REPLACES and support.readable(new) and not support.favours(new):
-            if support.after(old, new) < IN_ITS_PLACE and not self._asks_for_former():
-                return Relation.ADDS
+        doubted = relation is Relation.REPLACES and support.readable(new) and not support.favours(new)
+        if doubted and support.after(old, new) < IN_ITS_PLACE and not self._asks_for_former():
+            return Relation.ADDS
         return relation
 
 
