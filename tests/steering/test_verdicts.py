@@ -133,3 +133,10 @@ def test_a_rule_to_withhold_is_never_discounted(role):
         _long("Ann earns 40.", "Bo got a rise."), Given({"pay": {"Ann": 0.999, "Bo": 0.35}}), (role, "pay")
     )
     assert [verdict[0] for verdict, _ in marks[-2:]] == [role.lower()] * 2
+
+
+@pytest.mark.parametrize(("meaning", "verdicts"), [(0.15, "l"), (0.02, "lil")])
+def test_a_row_is_cut_only_where_a_cell_plainly_stands_apart(meaning, verdicts):
+    table = "| Code | Meaning | Cure |\n|---|---|---|\n| E2 | Disk full | Free space |\n"
+    marks = ruled(table, Given({"fixes": {"Free": 0.25, "Disk": meaning}}), ("L", "fixes"))
+    assert "".join(verdict for verdict, text in marks if "Cure" not in text) == verdicts

@@ -52,11 +52,18 @@ def cover(
         for rows in _columns(subject, chances, layout):
             chances[rows], whole[rows] = 1, 1
         if target.rule.verdict is Verdict.LEARN:
-            for span, rows_of_row in layout.sentences:  # A row's first cell says what the others are about.
-                if span.cells:
-                    chances[rows_of_row[0]] = chances[rows_of_row].max()
+            _join_cells(chances, layout)
         found.append(Coverage(chances * allowed, whole, values))
     return found
+
+
+def _join_cells(chances: np.ndarray, layout: Layout) -> None:
+    """A row is cut only where a cell plainly stands apart. Its first cell says what the others are about."""
+    for span, rows in layout.sentences:
+        if span.cells:
+            best = chances[rows].max()
+            chances[rows] = np.where(chances[rows] >= best / 2, best, chances[rows])
+            chances[rows[0]] = best
 
 
 def _parts(target: Target, layout: Layout) -> tuple[Subject | None, np.ndarray]:

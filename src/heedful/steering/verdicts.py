@@ -17,7 +17,7 @@ from heedful.steering.plan import Plan, Target
 from heedful.steering.rarity import discounted
 
 LEARN, IGNORE, REFUSE, ERASE = Verdict
-COVERS = {LEARN: 0.2, IGNORE: 0.4, REFUSE: 0.25, ERASE: 0.25}
+COVERS = {LEARN: 0.2, IGNORE: 0.4, REFUSE: 0.25, ERASE: 0.3}
 """The probability from which a rule covers a span. A wanted fact that is lost, or a secret that is kept, costs
 more than the opposite mistake."""
 DOUBT = 0.15
