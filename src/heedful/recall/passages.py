@@ -80,14 +80,14 @@ class Surroundings:
 
     @property
     def _above(self) -> LearnedBlock | None:
-        """The block before, unless a cut or a pause stands between them."""
-        if not self._number or self._block.cut_before:
+        """The learned block before, unless a pause follows it, or it asks what withheld text may have answered."""
+        if not self._number:
             return None
-        above = self._blocks[self._number - 1]
-        return None if _paused(above.spans[-1], self.hit) else above
+        last = (above := self._blocks[self._number - 1]).spans[-1]
+        return None if _paused(last, self.hit) or (self._block.cut_before and only_asks(last)) else above
 
     def statement(self) -> Statement:
-        """With the words that lead up to it, under the same heading and since the last cut. A row stands alone."""
+        """With the words that lead up to it, under one heading and since any cut in a block. A row stands alone."""
         entry, block, before = self.hit.entry, self._block, list[str]()
         spans = [span.entry for span in block.spans[: self._place + 1]]
         if (above := self._above) and above.kind != "row" and _headings(above) == _headings(block):
@@ -96,7 +96,8 @@ class Surroundings:
         for one, following in pairwise(spans if entry.kind != "row" else ()):
             before.append(one.text if one.speaker == speaker else Statement(one.text, one.speaker).said)
             speaker = one.speaker
-            if CUT in one.trail + following.lead or following.place > one.place + 1:
+            cut = CUT in one.trail + following.lead or following.place > one.place + 1
+            if cut and one.turn == following.turn:
                 before, speaker = [], None
         return Statement(entry.text, entry.speaker, entry.context, " ".join(before[-12:]))
 
