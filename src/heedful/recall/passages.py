@@ -17,13 +17,14 @@ LONGEST, SHORT_BLOCK, SHORT_REPLY = 500, 70, 8
 """In words."""
 PAUSE = timedelta(days=1)
 """After so long, a turn opens a new sitting, and replies to nothing before it."""
+_QUESTION_MARKS = ("?", "？")
 _STEP = re.compile(r"^\W*(?:step )?\d{1,3}[.):] ", re.I | re.M)
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'’”)\]*_`]*$")
 
 
 def only_asks(hit: FoundSpan) -> bool:
     """A stored question is the best match for itself, and no answer."""
-    return hit.entry.text.endswith(("?", "？"))
+    return hit.entry.text.endswith(_QUESTION_MARKS)
 
 
 def follows_question(before: FoundSpan, hit: FoundSpan) -> bool:
@@ -87,7 +88,7 @@ class Surroundings:
         return None if _paused(last, self.hit) or (self._block.cut_before and only_asks(last)) else above
 
     def statement(self) -> Statement:
-        """With the words that lead up to it, under one heading and since any cut in a block. A row stands alone."""
+        """With the learned words that lead up to it under its heading. A row stands alone."""
         entry, block, before = self.hit.entry, self._block, list[str]()
         spans = [span.entry for span in block.spans[: self._place + 1]]
         if (above := self._above) and above.kind != "row" and _headings(above) == _headings(block):
@@ -97,7 +98,7 @@ class Surroundings:
             before.append(one.text if one.speaker == speaker else Statement(one.text, one.speaker).said)
             speaker = one.speaker
             cut = CUT in one.trail + following.lead or following.place > one.place + 1
-            if cut and one.turn == following.turn:
+            if cut and one.text.endswith(_QUESTION_MARKS):  # Its reply may be what was withheld.
                 before, speaker = [], None
         return Statement(entry.text, entry.speaker, entry.context, " ".join(before[-12:]))
 
@@ -200,7 +201,7 @@ class Surroundings:
             return place
 
         first, last = start(self._place), self._place
-        if leaning and first and CUT not in gap(first - 1):
+        if leaning and first:
             first = start(first - 1)
         while last < len(spans) - 1 and runs_on(last) and last - self._place < 8:
             last += 1
