@@ -1,4 +1,4 @@
-"""Frozen linear maps in 8 bits with a trainable low-rank delta, which doubles the pace of training on a CPU."""
+"""Frozen linear maps with a trainable low-rank delta. In 8 bits they double the pace of training on a CPU."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +16,8 @@ from heedful.models.catalog import Base
 BLOCK = 64
 PADDED_TO = 8
 """torch prepares its kernels anew for each shape, so few lengths are faster than many."""
+NARROW = torch.cpu._is_avx512_bf16_supported()
+"""A processor without instructions for 8 and 16 bits is many times faster in 32."""
 
 
 def _rotation() -> Tensor:
@@ -70,11 +72,17 @@ class DeltaLinear(nn.Module):
 
     def __init__(self, frozen: nn.Linear, rank: int) -> None:
         super().__init__()
-        self.ahead, self.back, self.bias = _Matrix(frozen.weight), _Matrix(frozen.weight.T), frozen.bias.data
+        self.bias = frozen.bias.data
+        if NARROW:
+            self.ahead, self.back = _Matrix(frozen.weight), _Matrix(frozen.weight.T)
+        else:
+            self.frozen = frozen.weight.data
         self.down = nn.Parameter(torch.randn(rank, frozen.in_features) / frozen.in_features**0.5, rank > 0)
         self.up = nn.Parameter(torch.zeros(frozen.out_features, rank), rank > 0)
 
     def forward(self, states: Tensor) -> Tensor:
+        if not NARROW:
+            return nn.functional.linear(states, self.frozen, self.bias) + states @ self.down.T @ self.up.T
         rows = states.reshape(-1, states.shape[-1]).bfloat16()
         return _Product.apply(rows, self, self.down.bfloat16(), self.up.bfloat16()).view(
             *states.shape[:-1], -1
@@ -100,7 +108,7 @@ def padded(rows: Sequence[Sequence[int]]) -> Tensor:
 
 def states(body: nn.Module, ids: Tensor, **inputs: Tensor) -> Tensor:
     """(batch, tokens, width). What is not in 8 bits runs in 16."""
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, NARROW):
         return body(ids, attention_mask=ids > 0, **inputs).last_hidden_state.float()
 
 
