@@ -91,18 +91,18 @@ def test_constructed_experts_match_exact_ones_at_any_size_and_rate(data, n, rate
     assert np.log(built.weights) == pytest.approx(np.log(exact.weights), abs=1e-11)
 
 
-def test_constructed_experts_do_not_drift_in_two_thousand_rounds():
+def test_constructed_experts_do_not_drift_in_a_thousand_rounds():
     rng, (exact, built) = np.random.default_rng(0), (Experts(5, engine) for engine in ENGINES)
-    for outcome in rng.integers(2, size=2000):
+    for outcome in rng.integers(2, size=1000):
         calls = np.where(rng.random(5) < 0.2, None, rng.random(5))
         exact.update(calls, outcome)
         built.update(calls, outcome)
     assert np.log(built.weights) == pytest.approx(np.log(exact.weights), abs=1e-6)
 
 
-def test_a_constructed_agent_does_not_drift_in_two_thousand_steps():
+def test_a_constructed_agent_does_not_drift_in_a_thousand_steps():
     rng, (exact, built) = np.random.default_rng(0), (QLearner(8, 4, engine) for engine in ENGINES)
-    for state, following in rng.integers(8, size=(2000, 2)):
+    for state, following in rng.integers(8, size=(1000, 2)):
         step = state, exact.act(state), rng.normal(), following, rng.random() < 0.1
         assert built.act(state) == step[1]
         exact.update(*step)

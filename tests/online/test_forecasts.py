@@ -58,6 +58,31 @@ def test_a_table_that_cant_be_used_is_named(run, table, cause):
     assert code == 2 and cause in err
 
 
+def test_the_trained_engine_scores_as_trained_experts_given_the_same_rows(run):
+    experts, errors = Experts(3, "trained"), []
+    for forecasts, outcome in (([1, 0, None], 1), ([None, 1, 0], 0), ([1, 0, 1], 1)):
+        errors.append((experts.predict(forecasts) - outcome) ** 2)
+        experts.update(forecasts, outcome)
+    _, rows, _ = run("a,b,c,rain\nyes,no,,yes\n,,,no\n,1,0,0\n1,1,1,\n1,0,1,1\n", "--engine", "trained")
+    assert (rows["combination"]["loss"], rows["combination"]["rows"]) == (pytest.approx(sum(errors) / 3), 3)
+    assert rows["b"] == {"name": "b", "weight": None, "loss": 1, "rows": 3}
+
+
+@pytest.mark.parametrize(
+    ("table", "flags", "cause"),
+    [
+        (CLEAN, [], "Ann has 0.9 in row 1"),
+        ("a,b,rain\n1,0,1\n1,0,0.5\n", [], "The outcome has 0.5 in row 2"),
+        ("a,rain\n1,1\n", [], "2 to 16 experts, not 1"),
+        ("a,b,rain\n1,0,1\n", ["--learning-rate", "1"], "no weights"),
+        ("a,b,rain\n1,0,1\n", ["--plot", "a.png"], "no weights"),
+    ],
+)
+def test_what_the_trained_engine_cant_take_is_named(run, table, flags, cause):
+    code, _, err = run(table, "--engine", "trained", *flags)
+    assert code == 2 and cause in err
+
+
 def test_the_plot_is_drawn_whatever_the_names(run, tmp_path):
     assert run(CLEAN.replace("Ann", "$\\odd{$"), "--plot", tmp_path / "a.png")[0] == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

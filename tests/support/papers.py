@@ -73,10 +73,20 @@ def online_labels(rows):
 
 
 @check
-def online_ablations(rows):
-    assert len(rows) == 3
-    assert all(row["Q-learning: agreement, 50 steps"] < 0.7 for row in rows), "the answer leaks"
-    assert all(row["experts: accuracy, 10 rounds"] < 0.75 for row in rows), "the outcome leaks"
+def online_ablations(experts, q):
+    *models, plain, bayes = ((float(row["accuracy of each seed"]), row) for row in experts)
+    assert all(row["agreement"] < 0.6 for row in q), "one step teaches nothing, unless the answer leaks"
+    assert all(accuracy < 0.65 for accuracy, _ in models), "the outcome leaks"
+    assert 0.6 < plain[0] < bayes[0]
+    assert all(row["less Bayes, 10 rounds"] == approx(own - bayes[0], abs=2e-3) for own, row in models)
+
+
+@check
+def online_panel(sizes, present, longer, unlike):
+    assert [row["experts"] for row in sizes] == [2, 9, 16]
+    assert all(abs(row["less Bayes"]) < 0.015 for row in sizes + present + longer)
+    assert sizes[0]["trained"] < sizes[-1]["trained"] and sizes[-1]["weighted majority less Bayes"] < -0.015
+    assert unlike[0]["difference"] < 0 and unlike[1]["trained"] > unlike[0]["trained"] + 0.05
 
 
 @check

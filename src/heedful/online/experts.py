@@ -12,6 +12,8 @@ from heedful.online.construction import ConstructedExperts
 from heedful.online.exact import ExactExperts
 
 HIGHEST_RATE = 20
+ONE_LATENT = "a trained latent for 4 experts"
+"""What the trained engine of 0.1.0 saved. Only its own weights can read that."""
 
 
 class Engine(Protocol):
@@ -24,10 +26,10 @@ class Experts:
     """Combines forecasts, and learns from each outcome whose to trust.
 
     A forecast is 0, 1, a probability, or None to abstain. `learning_rate` is 0.5 unless given.
-    The "trained" engine takes four experts who all say 0 or 1, and has no rate to set.
+    The "trained" engine takes 2 to 16 experts who say 0 or 1 or abstain, and has no rate to set.
     """
 
-    __slots__ = ("_engine", "_latent", "_n_experts", "_trained")
+    __slots__ = ("_engine", "_kind", "_latent", "_n_experts", "_trained")
 
     def __init__(self, n_experts: int, engine: str = "construction", learning_rate: float | None = None):
         checks.engine(engine, learning_rate=learning_rate)
@@ -44,7 +46,7 @@ class Experts:
             rate = sources.LEARNING_RATE if learning_rate is None else learning_rate
             kind = ExactExperts if engine == "exact" else ConstructedExperts
             self._engine = kind(self._n_experts, checks.number("learning_rate", rate, 0, HIGHEST_RATE))
-        self._latent = self._engine.start()
+        self._latent, self._kind = self._engine.start(), self._own_kind()
 
     def predict(self, forecasts: Iterable[float | None]) -> float:
         """The weighted vote, from 0 to 1. It is 0.5 when everyone abstains."""
@@ -63,19 +65,29 @@ class Experts:
     def weights(self) -> np.ndarray:
         """Each expert's weight. They sum to 1."""
         if self._trained:
-            raise checks.NoTableError("The trained engine has no weights: its state is a learned vector.")
+            raise checks.NoTableError("The trained engine has no weights: its state is learned vectors.")
         return sources.weights(self._latent)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what has been learned to a file."""
-        saved.save(path, self._kind(), self._latent)
+        saved.save(path, self._kind, self._latent)
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Take up what `save` wrote. This learner keeps its own engine and rate."""
-        self._latent, _ = saved.load(path, self._kind(), self._latent)
+        older = ONE_LATENT if self._trained and self._n_experts == 4 else None
+        latent, state = saved.load(path, self._own_kind(), self._latent, older)
+        if self._trained:
+            from heedful.online.trained import OneLatentExperts, TrainedExperts
 
-    def _kind(self) -> str:
-        return f"{'a trained latent' if self._trained else 'weights'} for {self._n_experts} experts"
+            self._engine = (
+                OneLatentExperts() if state["learner"] == older else TrainedExperts(self._n_experts)
+            )
+        self._latent, self._kind = latent, state["learner"]
+
+    def _own_kind(self) -> str:
+        return (
+            f"{'trained latents (experts-2)' if self._trained else 'weights'} for {self._n_experts} experts"
+        )
 
     def _read(self, forecasts: Iterable[float | None]) -> np.ndarray:
         """The forecasts as engines take them, with NaN for an abstention."""
@@ -84,9 +96,7 @@ class Experts:
         given = list(forecasts)
         if len(given) != self._n_experts:
             raise InputError(f"There are {self._n_experts} experts but {len(given)} forecasts.")
-        if self._trained and any(value is None for value in given):
-            raise InputError("On the trained engine no expert may abstain.")
-        name = "A forecast" if self._trained else "A forecast (or None, to abstain)"
+        name = "A forecast (or None, to abstain)"
         return np.array([np.nan if value is None else self._probability(name, value) for value in given])
 
     def _probability(self, name: str, value: float) -> float:

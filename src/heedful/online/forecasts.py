@@ -12,6 +12,7 @@ from heedful.intake.decoding import decode
 from heedful.intake.formats.delimited import read_rows
 from heedful.online import sources
 from heedful.online.exact import ExactExperts
+from heedful.online.experts import Experts
 
 _WORDS = dict.fromkeys(("yes", "y", "true", "t", "ja", "oui", "si", "sí", "wahr", "vrai"), 1.0)
 _WORDS |= dict.fromkeys(("no", "n", "false", "f", "nein", "non", "falsch", "faux"), 0.0)
@@ -35,7 +36,7 @@ class Table:
 @dataclass(frozen=True)
 class Combination:
     votes: np.ndarray  # (rows,), each made before that row's outcome was seen
-    weights: np.ndarray  # (rows, forecasters), after each row
+    weights: np.ndarray | None  # (rows, forecasters), after each row; the trained engine has none
 
 
 def _column(name: str, cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -121,6 +122,23 @@ def combine(table: Table, learning_rate: float) -> Combination:
             latent = latent if np.isnan(outcome) else engine.update(latent, forecasts, outcome)
         latents[row] = latent
     return Combination(votes, sources.weights(latents))
+
+
+def combine_trained(table: Table) -> Combination:
+    experts = Experts(len(table.names), "trained")
+    for name, column in zip([*table.names, "The outcome"], [*table.forecasts.T, table.outcomes], strict=True):
+        if (between := (column > 0) & (column < 1)).any():
+            raise InputError(
+                f"{name[:40]} has {column[between][0]:g} in row {between.argmax() + 1} under the header, but "
+                "the trained engine takes only 0, 1, yes or no. The exact engine takes probabilities."
+            )
+    votes = np.full(len(table.outcomes), np.nan)
+    for row in np.flatnonzero((~np.isnan(table.forecasts)).any(1)):
+        forecasts = [None if np.isnan(cell) else cell for cell in table.forecasts[row]]
+        votes[row] = experts.predict(forecasts)
+        if not np.isnan(table.outcomes[row]):
+            experts.update(forecasts, table.outcomes[row])
+    return Combination(votes, None)
 
 
 def brier(forecasts: np.ndarray, outcomes: np.ndarray) -> tuple[float | None, int]:

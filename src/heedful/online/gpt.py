@@ -10,9 +10,12 @@ from torch import Tensor, nn
 
 # A saved latent means something only to the weights that made it, so these files never change.
 EXPERTS_WEIGHTS = Path(__file__).parent / "weights" / "experts-1.safetensors"
+PANEL_WEIGHTS = EXPERTS_WEIGHTS.with_name("experts-2.safetensors")
 Q_WEIGHTS = EXPERTS_WEIGHTS.with_name("q-1.safetensors")
 EXPERTS, STATES, ACTIONS = 4, 8, 4
-Model = TypeVar("Model", "ExpertsGPT", "QGPT")
+PANEL_SIZES = range(2, 17)
+ABSTAINS = -1
+Model = TypeVar("Model", bound=nn.Module)
 
 
 TIE = 0.1
@@ -81,10 +84,51 @@ class ExpertsGPT(LatentGPT):
 
     def forward(self, latent: Tensor, forecasts: Tensor, outcome: Tensor) -> tuple[Tensor, Tensor]:
         """The logit of outcome 1, which is made before the outcome's token, and the next latent."""
-        predict = torch.full_like(outcome, 2 * EXPERTS)
-        ids = torch.column_stack([2 * torch.arange(EXPERTS) + forecasts, predict, predict + 1 + outcome])
-        hidden = self.hidden(latent, self.vocabulary(ids), _causal(EXPERTS + 3))
+        hidden = self.hidden(latent, self.vocabulary(self.ids(forecasts, outcome)), _causal(EXPERTS + 3))
         return self.head(hidden[:, -2])[:, 0], self.write(latent, hidden[:, -1:])
+
+    @staticmethod
+    def ids(forecasts: Tensor, outcome: Tensor) -> Tensor:
+        predict = torch.full_like(outcome[..., None], 2 * EXPERTS)
+        return torch.cat(
+            [2 * torch.arange(EXPERTS) + forecasts, predict, predict + 1 + outcome[..., None]], -1
+        )
+
+
+class PanelGPT(nn.Module):
+    """A round is one token for each expert: its own latent plus its forecast. Their order means nothing.
+
+    A latent is a sum of learned vectors, one for each pair of forecast and outcome. An update that read
+    the latent would feed its own errors back, and drift over thousands of rounds.
+    """
+
+    def __init__(self, width: int = 32) -> None:
+        super().__init__()
+        self.slot = nn.Parameter(torch.randn(width))
+        self.vocabulary = nn.Embedding(2, width)
+        self.updates = nn.Parameter(0.1 * torch.randn(2, 2, width))  # (forecast, outcome, width)
+        self.first, self.second = Block(width, 2), Block(width, 2)
+        self.latent_norm, self.norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.head = nn.Linear(width, 1)
+
+    def start(self, batch: int) -> Tensor:
+        """One empty latent, which the first round broadcasts to every expert."""
+        return self.slot.new_zeros(batch, 1, len(self.slot))
+
+    def vote(self, latent: Tensor, forecasts: Tensor) -> Tensor:
+        """The logit of outcome 1. forecasts: (batch, experts), 0, 1 or ABSTAINS."""
+        voting = forecasts != ABSTAINS
+        visible = voting[:, None, None] | torch.eye(forecasts.shape[1], dtype=torch.bool)
+        mask = torch.where(visible, 0.0, -torch.inf)
+        # A latent grows with the rounds, and would drown the forecast if it weren't normed first.
+        x = self.latent_norm(latent + self.slot) + self.vocabulary(forecasts.clamp(min=0))
+        hidden = self.norm(self.second(self.first(x, mask, 0), mask, 0))
+        return (self.head(hidden)[..., 0] * voting).sum(1)
+
+    def forward(self, latent: Tensor, forecasts: Tensor, outcome: Tensor) -> tuple[Tensor, Tensor]:
+        """The vote, and the next latents. An expert who abstains keeps its own."""
+        update = self.updates[forecasts.clamp(min=0), outcome[:, None]]
+        return self.vote(latent, forecasts), latent + (forecasts != ABSTAINS)[..., None] * update
 
 
 class QGPT(LatentGPT):

@@ -25,8 +25,10 @@ def save(path: str | os.PathLike[str], learner: str, latent: np.ndarray, **more:
         raise StoreError(f"Can't write {path}: {error.strerror}.") from error
 
 
-def load(path: str | os.PathLike[str], learner: str, like: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-    """The latent, in the type of `like`, and all that was saved with it."""
+def load(
+    path: str | os.PathLike[str], learner: str, like: np.ndarray, older: str | None = None
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """The latent, in the type of `like`, and all that was saved with it. The file may be of an `older` learner."""
     try:
         saved = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -40,7 +42,7 @@ def load(path: str | os.PathLike[str], learner: str, like: np.ndarray) -> tuple[
     state: Any = saved.get("state")
     if saved.get("sha256") != _checksum(state):
         raise StoreError(f"{path} is damaged: its checksum doesn't match.")
-    if state["learner"] != learner:
+    if state["learner"] not in (learner, older):
         raise StoreError(f"{path} holds {state['learner']}, but this learner needs {learner}.")
     return np.array(state["latent"], like.dtype), state
 

@@ -8,24 +8,46 @@ from heedful.online import gpt
 
 
 class TrainedExperts:
+    """Keeps a latent for each expert. A forecast of NaN abstains."""
+
+    model: gpt.PanelGPT | gpt.ExpertsGPT
+
     def __init__(self, n_experts: int) -> None:
-        if n_experts != gpt.EXPERTS:
-            raise InputError(f"The trained engine was trained for {gpt.EXPERTS} experts, not {n_experts}.")
-        self.model = gpt.load(gpt.ExpertsGPT, gpt.EXPERTS_WEIGHTS)
+        if n_experts not in gpt.PANEL_SIZES:
+            raise InputError(
+                f"The trained engine was trained for {gpt.PANEL_SIZES[0]} to {gpt.PANEL_SIZES[-1]} experts, "
+                f"not {n_experts}."
+            )
+        self.model, self.latents = gpt.load(gpt.PanelGPT, gpt.PANEL_WEIGHTS), n_experts
 
     def start(self) -> np.ndarray:
-        return self.model.start(1)[0].numpy()
+        return self.model.start(1)[0].numpy().repeat(self.latents, 0)
 
     def vote(self, latent: np.ndarray, forecasts: np.ndarray) -> float:
-        # Attention is causal, so the vote never sees the outcome that stands in here.
+        # The vote never sees the outcome that stands in here.
         return self._round(latent, forecasts, 0)[0].sigmoid().item()
 
     def update(self, latent: np.ndarray, forecasts: np.ndarray, outcome: float) -> np.ndarray:
         return self._round(latent, forecasts, outcome)[1][0].numpy()
 
     def _round(self, latent: np.ndarray, forecasts: np.ndarray, outcome: float) -> tuple[torch.Tensor, ...]:
-        calls = torch.from_numpy(forecasts).long()
+        calls = torch.from_numpy(np.nan_to_num(forecasts, nan=gpt.ABSTAINS)).long()
         return self.model(torch.from_numpy(latent)[None], calls[None], torch.tensor([int(outcome)]))
+
+
+class OneLatentExperts(TrainedExperts):
+    """The model of 0.1.0, which carries on the states that it saved: one latent for four experts."""
+
+    def __init__(self) -> None:
+        self.model, self.latents = gpt.load(gpt.ExpertsGPT, gpt.EXPERTS_WEIGHTS), 1
+
+    def _round(self, latent: np.ndarray, forecasts: np.ndarray, outcome: float) -> tuple[torch.Tensor, ...]:
+        if np.isnan(forecasts).any():
+            raise InputError(
+                "This state was saved by the trained model of 0.1.0, on which no expert may abstain. "
+                "A new learner takes abstentions."
+            )
+        return super()._round(latent, forecasts, outcome)
 
 
 class TrainedQ:

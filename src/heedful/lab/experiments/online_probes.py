@@ -17,7 +17,7 @@ def run(run: Run) -> Tables:
     return _experts(run, count, run.size([steps], [steps // 10, steps])) | _q(run, count, steps)
 
 
-def _models(run: Run, trained: gpt.Model) -> dict[str, gpt.Model]:
+def _models(run: Run, trained: probes.Model) -> dict[str, probes.Model]:
     seeds = range(run.seed, run.seed + run.size(1, 3))
     return {TRAINED: trained} | {f"untrained {seed}": probes.untrained(type(trained), seed) for seed in seeds}
 

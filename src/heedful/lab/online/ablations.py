@@ -1,4 +1,4 @@
-"""The trained models with their continuous latents taken away, or replaced by discrete tokens."""
+"""The trained models with their continuous latents replaced by discrete tokens."""
 
 import torch
 from torch import Tensor, nn
@@ -6,40 +6,39 @@ from torch.nn import functional
 
 from heedful.online.gpt import QGPT, ExpertsGPT, LatentGPT
 
-TOKENS = 256
+CHOSEN, VOCABULARY = 8, 32
+LEVELS, SPACING = 256, 1 / 8
 
 
-class NoContext(LatentGPT):
-    def write(self, latent: Tensor, hidden: Tensor) -> Tensor:
-        return latent
-
-
-class Discrete(LatentGPT):
-    """Carries the embedding of one chosen token. Gradients pass straight through the choice."""
+class Chosen(LatentGPT):
+    """Writes 8 tokens afresh, and carries their embeddings' sum. Gradients pass straight through the choices."""
 
     def __init__(self, width: int, slots: int, answers: int) -> None:
         super().__init__(width, slots, answers)
-        self.choose, self.notes = nn.Linear(width, TOKENS), nn.Parameter(torch.randn(TOKENS, width))
+        self.choose = nn.Linear(width, CHOSEN * VOCABULARY)
+        self.notes = nn.Parameter(torch.randn(CHOSEN * VOCABULARY, width) * CHOSEN**-0.5)
 
     def write(self, latent: Tensor, hidden: Tensor) -> Tensor:
-        soft = self.choose(hidden).softmax(-1)
-        return (functional.one_hot(soft.argmax(-1), TOKENS) + soft - soft.detach()) @ self.notes
+        soft = self.choose(hidden).unflatten(-1, (CHOSEN, VOCABULARY)).softmax(-1)
+        hard = functional.one_hot(soft.argmax(-1), VOCABULARY)
+        return (hard + (soft - soft.detach())).flatten(-2) @ self.notes
 
 
-class NoContextExperts(ExpertsGPT, NoContext): ...
+class Rounded(LatentGPT):
+    """Each coordinate is a token with 256 ordered values. Gradients pass straight through the rounding."""
+
+    def write(self, latent: Tensor, hidden: Tensor) -> Tensor:
+        levels = (super().write(latent, hidden) / SPACING).clamp(-LEVELS // 2, LEVELS // 2 - 1)
+        return (levels.detach().round() + (levels - levels.detach())) * SPACING
 
 
-class DiscreteExperts(ExpertsGPT, Discrete): ...
+class ChosenExperts(ExpertsGPT, Chosen): ...
 
 
-class NoContextQ(QGPT, NoContext): ...
+class RoundedExperts(ExpertsGPT, Rounded): ...
 
 
-class DiscreteQ(QGPT, Discrete): ...
+class ChosenQ(QGPT, Chosen): ...
 
 
-VARIANTS: dict[str, tuple[type[ExpertsGPT], type[QGPT]]] = {
-    "continuous latents": (ExpertsGPT, QGPT),
-    "discrete tokens": (DiscreteExperts, DiscreteQ),
-    "no context": (NoContextExperts, NoContextQ),
-}
+class RoundedQ(QGPT, Rounded): ...

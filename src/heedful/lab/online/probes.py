@@ -1,6 +1,6 @@
 """Linear probes of the latents, the untrained control, and moves that test whether a model uses what is read."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -10,7 +10,9 @@ from heedful.lab.online import rollouts
 from heedful.lab.online.streams import BEST, WORST, expected_quality, log_odds
 from heedful.lab.online.worlds import Worlds
 from heedful.lab.runs import Row
-from heedful.online.gpt import ACTIONS, QGPT, ExpertsGPT, Model
+from heedful.online.gpt import ACTIONS, QGPT, ExpertsGPT
+
+Model = TypeVar("Model", ExpertsGPT, QGPT)
 
 
 def untrained(kind: type[Model], seed: int) -> Model:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from heedful.lab.online.baselines import QGRU
 from heedful.lab.online.streams import Streams
 from heedful.lab.online.worlds import Worlds
-from heedful.online.gpt import QGPT, ExpertsGPT, LatentGPT, near_best
+from heedful.online.gpt import QGPT, ExpertsGPT, LatentGPT, PanelGPT, near_best
 
 
 @torch.no_grad()
-def votes(model: ExpertsGPT, streams: Streams, keep: Sequence[int] = ()) -> tuple[np.ndarray, np.ndarray]:
+def votes(
+    model: ExpertsGPT | PanelGPT, streams: Streams, keep: Sequence[int] = ()
+) -> tuple[np.ndarray, np.ndarray]:
     """Each round's vote, and the latents (kept, streams, width) after each number of rounds in `keep`."""
     forecasts, outcomes = torch.from_numpy(streams.forecasts), torch.from_numpy(streams.outcomes)
     latent, found, kept = model.start(len(outcomes)), np.empty(outcomes.shape), []
@@ -38,7 +41,7 @@ class Lesson:
 
 
 @torch.no_grad()
-def watch(model: QGPT, worlds: Worlds, steps: int) -> Lesson:
+def watch(model: QGPT | QGRU, worlds: Worlds, steps: int) -> Lesson:
     latent, n_actions = model.start(len(worlds.rows)), torch.from_numpy(worlds.n_actions)
     agreed, untied, ties = [], [], np.random.default_rng(0)
     for _ in range(steps):

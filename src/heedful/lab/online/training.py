@@ -1,4 +1,4 @@
-"""The two curricula. Only a model's answers have a loss; its latents are never given a target."""
+"""The curricula. Only a model's answers have a loss; its latents are never given a target."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -11,27 +11,51 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from heedful.lab.newton_schulz import orthogonal
+from heedful.lab.online import batch_last
+from heedful.lab.online.baselines import QGRU
 from heedful.lab.online.streams import Streams, oracle
 from heedful.lab.online.worlds import Worlds
-from heedful.online.gpt import ACTIONS, QGPT, STATES, ExpertsGPT, LatentGPT
+from heedful.online.gpt import ACTIONS, PANEL_SIZES, QGPT, STATES, Block, ExpertsGPT, PanelGPT
 
 LENGTHS = (5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 65, 80, 95)
+RATE = 0.004
 WINDOW = 10
+PANEL_ROUNDS = 30_000
 TEMPERATURES = torch.tensor([0.01, 0.1, 1.0])
 
 
-def experts_losses(model: ExpertsGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
+def stream_logits(model: nn.Module, streams: Streams) -> Tensor:
+    """The logit of outcome 1 in each round, from a model of four experts."""
+    given = torch.from_numpy(streams.forecasts), torch.from_numpy(streams.outcomes)
+    return batch_last.logits(model, *given) if isinstance(model, ExpertsGPT) else model(*given)
+
+
+def experts_losses(model: nn.Module, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
     """Thirteen equal stages of growing length, with gradients through the whole stream."""
     for step in range(steps):
         streams = Streams.draw(rng, 64, LENGTHS[step * len(LENGTHS) // steps])
-        forecasts, outcomes = torch.from_numpy(streams.forecasts), torch.from_numpy(streams.outcomes)
-        latent, logits = model.start(len(outcomes)), []
-        for at in range(outcomes.shape[1]):
-            logit, latent = model(latent, forecasts[:, at], outcomes[:, at])
-            logits.append(logit)
         # The outcome's probability has the same expected loss as the outcome, with far less noise.
         target = torch.from_numpy(oracle(streams)).float()
-        yield functional.binary_cross_entropy_with_logits(torch.stack(logits, 1), target)
+        yield functional.binary_cross_entropy_with_logits(stream_logits(model, streams), target)
+
+
+def panel_losses(model: PanelGPT, steps: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    """One round from each of many streams, which are 0 to 30,000 rounds old.
+
+    A latent depends only on how often each forecast met each outcome, so those counts are drawn, and the
+    earlier rounds needn't be played. A batch has one number of experts, and about 2,000 experts in all.
+    """
+    for _ in range(steps):
+        experts, absence = int(rng.choice(PANEL_SIZES)), rng.choice([0, 0.5, 1])
+        streams = Streams.draw(rng, 2000 // experts, 1, experts, absence)
+        age = (PANEL_ROUNDS ** rng.random((len(streams.quality), 1))).astype(int) - 1
+        voted = rng.binomial(age, 1 - rng.uniform(0, absence, streams.quality.shape))
+        right, wrong = streams.quality / 2, (1 - streams.quality) / 2
+        counts = rng.multinomial(voted, np.stack([right, wrong, wrong, right], -1))
+        latent = torch.from_numpy(counts).float() @ model.updates.flatten(0, 1)
+        logits = model.vote(latent, torch.from_numpy(streams.forecasts[:, 0]))
+        target = torch.from_numpy(oracle(streams)[:, 0]).float()
+        yield functional.binary_cross_entropy_with_logits(logits, target)
 
 
 def softened(values: Tensor) -> Tensor:
@@ -46,7 +70,7 @@ def best_action(values: Tensor) -> Tensor:
 
 
 def q_losses(
-    model: QGPT,
+    model: QGPT | QGRU,
     steps: int,
     rng: np.random.Generator,
     labels: Callable[[Tensor], Tensor] = softened,
@@ -87,10 +111,10 @@ def q_losses(
 
 
 def fit(
-    model: LatentGPT, losses: Iterator[Tensor], steps: int, file: Path | None = None, rate: float = 0.004
+    model: nn.Module, losses: Iterator[Tensor], steps: int, file: Path | None = None, rate: float = RATE
 ) -> list[float]:
-    """Muon for the blocks' matrices and Adam for the rest. Saves to `file`; returns each step's loss."""
-    blocks = nn.ModuleList([model.first, model.second])
+    """Muon for the blocks' and GRUs' matrices and Adam for the rest. Saves to `file`; returns each step's loss."""
+    blocks = nn.ModuleList(part for part in model.modules() if isinstance(part, Block | nn.GRU | nn.GRUCell))
     momenta = {weight: torch.zeros_like(weight) for weight in blocks.parameters() if weight.ndim == 2}
     adam = torch.optim.Adam([p for p in model.parameters() if p not in momenta], betas=(0.9, 0.98))
     history = []
