@@ -29,6 +29,10 @@ def test_a_held_out_reversal_is_never_trained_and_its_forward_form_is(seed, both
     trained = pieces(benchmark, 3)
     assert not trained & {item.cue + item.answer for item in benchmark.tests["latent"]}
     assert np.mean([len(one.tokens) == 6 for one in benchmark.episodes]) == pytest.approx(both, abs=0.04)
+    tests = benchmark.tests
+    for stated, both_ways, asked in zip(tests["forward"], tests["in context"], tests["latent"], strict=True):
+        assert both_ways.prefix == stated.prefix + stated.answer + asked.cue
+        assert both_ways.answer == asked.answer
     for item in benchmark.tests["forward"]:
         ((number,),) = item.relevant
         assert (tokens := benchmark.episodes[number].tokens) == item.cue + item.answer
@@ -105,7 +109,7 @@ def test_a_seed_fixes_a_benchmark_and_a_cue_is_part_of_what_is_visible(name):
     assert list(first.lines()) == list(again.lines()) != list(other.lines())
     assert all(one.tokens[: len(one.cue)] == one.cue != one.tokens for one in first.episodes)
     assert all(
-        item.cue in (item.prefix[: len(item.cue)], item.prefix[1:])
+        item.cue in (item.prefix[: len(item.cue)], item.prefix[1:3])
         for some in first.tests.values()
         for item in some
     )

@@ -2,12 +2,13 @@
 
 import json
 import random
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 import torch
 from support.interfaces import command
-from support.processes import lab_under_torchrun
 
 from heedful.lab import parallel
 from heedful.lab.experiments.latent_impala import SMOKE
@@ -16,7 +17,7 @@ from heedful.lab.latent.impala import Impala
 from heedful.lab.latent.model import Shape
 from heedful.lab.latent.presets import STUDIES
 from heedful.lab.latent.retrieval import Real, hit, open_retrieval
-from heedful.lab.latent.supervised import Reader, Training, train
+from heedful.lab.latent.supervised import Reader, Training, context, train
 from heedful.lab.newton_schulz import orthogonal
 from heedful.lab.runs import Run
 
@@ -96,8 +97,34 @@ def test_retrieved_tokens_are_read_but_not_predicted_and_no_token_sees_ahead():
 def test_a_small_baseline_learns_the_forward_facts_and_not_their_reversals(tmp_path):
     reader = Reader(BENCHMARK, replace(TRAINING, steps=120, batch=32), 0)
     train(reader, open_retrieval("none", BENCHMARK, True), 0, tmp_path / "run.pt")
-    forward, latent = (sum(reader.accuracy(items, [[]] * 4)) for items in BENCHMARK.tests.values())
+    forward, latent = (
+        sum(reader.accuracy(BENCHMARK.tests[test], [[]] * 4)) for test in ("forward", "latent")
+    )
     assert forward == 4 and latent <= 1
+
+
+def test_a_warmed_reader_trains_on_the_best_episode_among_uniform_ones_and_then_on_varying_numbers():
+    reader = Reader(BENCHMARK, replace(TRAINING, steps=200, counts=(4, 5, 7), warm_distractors=2), 0)
+    retrieval, rng, own = open_retrieval("associates", BENCHMARK, True), random.Random(0), 9
+    found = [context(reader, retrieval, own, step, rng) for step in range(200)]
+    (best,), top = (retrieval(BENCHMARK.episodes[own], own, count, rng) for count in (1, 7))
+    assert all(len(one) == 3 and best in one for one in found[:100])
+    assert {one.index(best) for one in found[:100]} == {0, 1, 2}, "its place must not give it away"
+    assert {n for one in found[:100] for n in one} > set(top) and not any(own in one for one in found)
+    assert {len(one) for one in found[100:]} == {4, 5, 7} and all(set(one) <= set(top) for one in found[100:])
+
+
+def test_unscored_positions_take_no_loss():
+    whole, rest = (Reader(BENCHMARK, replace(TRAINING, unscored=n), 0) for n in (0, 2))
+    tokens = BENCHMARK.episodes[5].tokens
+    wanted = whole.loss([[1]], [tokens]) - whole.loss([[1]], [tokens[:2]])
+    assert rest.loss([[1]], [tokens]).item() == pytest.approx(wanted.item(), abs=1e-4)
+
+
+def test_an_interval_over_seeds_is_students_and_one_seeds_is_over_its_items():
+    seeds = [[1] * n + [0] * (1000 - n) for n in (400, 500, 600)]
+    assert findings.over_seeds(seeds) == {"value": 0.5, "low": 0.2516, "high": 0.7484, "n": 3}
+    assert findings.over_seeds(seeds[:1])["n"] == 1000 and findings.over_seeds([[], []]) is None
 
 
 def supervised(checkpoint):
@@ -132,13 +159,26 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(learn, tmp_path, monkey
     assert len(saves) == 6 and all(torch.equal(resumed[name], unbroken[name]) for name in unbroken)
 
 
-@pytest.mark.parametrize("name", ["latent-codebooks", "latent-impala"])
-def test_a_study_runs_under_torchrun(name, tmp_path):
-    lab_under_torchrun(name, "--out", tmp_path, "--set", "conditions=oracle")
-    assert (
-        next(iter(json.loads((tmp_path / f"{name}.json").read_text())["tables"].values()))[0]["condition"]
-        == "oracle"
-    )
+TWO_PROCESSES = """
+import sys
+from pathlib import Path
+from heedful.lab import runs
+
+for name in ("latent-codebooks", "latent-impala"):
+    runs.execute(runs.Run(name, "smoke", out=Path(sys.argv[1]), options={"conditions": "oracle"}))
+"""
+
+
+def test_under_torchrun_the_processes_walk_apart_and_learn_the_same_weights(tmp_path):
+    (script := tmp_path / "both.py").write_text(TWO_PROCESSES)
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone", "--local-addr=127.0.0.1"]
+    done = subprocess.run([sys.executable, *launch, script, tmp_path], capture_output=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    row, _ = json.loads((tmp_path / "latent-codebooks.json").read_text())["tables"]["Accuracy"]
+    assert row["hit rate"]["value"] == 1
+    first, second = (torch.load(one, weights_only=False) for one in tmp_path.glob("checkpoints/*.[01].pt"))
+    assert not torch.equal(first["own"]["state"], second["own"]["state"])
+    assert all(torch.equal(one, second["modules"][0][name]) for name, one in first["modules"][0].items())
 
 
 @pytest.mark.parametrize(("oracle", "ablated", "held"), [(90, 10, True), (90, 80, False), (12, 10, False)])

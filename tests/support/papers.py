@@ -121,6 +121,14 @@ def latent_reversals(accuracy, sweeps, claims):
 
 
 @check
+def latent_reader(accuracy, sweeps, lowest, claims):
+    assert all(row["in context"] < 0.5 for row in accuracy), "three steps teach nothing, unless it leaks"
+    assert [row["seed 0"] for row in lowest] == [min(row[n] for n in "23456") for row in sweeps]
+    assert claims[0]["held"] == "no"
+    _sweeps_repeat_the_main_test(accuracy, sweeps)
+
+
+@check
 def latent_codebooks(accuracy, sweeps, claims):
     hits = {row["condition"]: row["hit rate"] for row in accuracy}
     assert hits["oracle"] == hits["lookup"] == hits["oracle, tested with lookup"] == 1
@@ -167,7 +175,7 @@ def latent_impala(reached, claims):
 def latent_export(files):
     reversals = by("file", files)["latent-export-reversals.jsonl"]
     # Of 16 facts, 4 are held out and 12 are stated each way; an eighth of all the episodes state both ways.
-    assert (reversals["episodes"], reversals["tests"]) == (4 + 2 * 12 + 4, 2 * 4)
+    assert (reversals["episodes"], reversals["tests"]) == (4 + 2 * 12 + 4, 3 * 4)
 
 
 def _harmonic_means_are_of_their_rows(rows):

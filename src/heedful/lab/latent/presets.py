@@ -39,7 +39,8 @@ def of_reversals(run: Run) -> Study:
         "irrelevant": Condition("irrelevant"),
         "larger-batch": Condition(batches=4),
     }
-    return Study(_task(reversals.generate), size, training, conditions, seeds=run.size(1, 3, 4))
+    seeds = run.size(1, 3, 4)
+    return Study(_task(reversals.generate), size, training, conditions, seeds=seeds, omitted=["in context"])
 
 
 def of_codebooks(run: Run) -> Study:

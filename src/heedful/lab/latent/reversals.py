@@ -48,8 +48,8 @@ def generate(size: Size, seed: int) -> Benchmark:
         """One first token is kept back from each episode, for its test."""
         return before[(number + rng.randrange(1, NOISE)) % NOISE], *tokens, rng.choice(after)
 
-    def items(side: int) -> list[Item]:
-        asked = [fact[side] for fact in held]
-        return [Item((before[n % NOISE], *one[:2]), one[2:], one[:2], ([n],)) for n, one in enumerate(asked)]
-
-    return Benchmark(words, episodes, {"forward": items(0), "latent": items(1)}, dress)
+    tests: dict[str, list[Item]] = {"forward": [], "in context": [], "latent": []}
+    for number, (one, other) in enumerate(held):
+        for items, text in zip(tests.values(), (one, one + other, other), strict=True):
+            items.append(Item((before[number % NOISE], *text[:-1]), text[-1:], text[:2], ([number],)))
+    return Benchmark(words, episodes, tests, dress)

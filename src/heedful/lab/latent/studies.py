@@ -8,10 +8,10 @@ from typing import Any
 
 from heedful.lab import parallel
 from heedful.lab.latent.benchmark import Benchmark
-from heedful.lab.latent.findings import Scores, estimate
+from heedful.lab.latent.findings import Scores, Summary, over_items
 from heedful.lab.latent.retrieval import Retrieval, hit, open_retrieval
 from heedful.lab.latent.supervised import Reader, Training, train
-from heedful.lab.runs import Run, Tables
+from heedful.lab.runs import Row, Run, Tables
 
 DISTRACTORS = (0, 1, 2, 4, 6)
 
@@ -30,6 +30,8 @@ class Condition:
     """Whether it is run for each of the study's seeds."""
     rounds: int = 1
     """The steps, as a multiple of the study's."""
+    training: Mapping[str, Any] = field(default_factory=dict)
+    """Other changes to the training."""
 
 
 class Task:
@@ -68,6 +70,9 @@ class Study:
     conditions: Mapping[str, Condition]
     latent: Sequence[str] = ("latent",)
     seeds: int = 1
+    distractors: Sequence[int] = DISTRACTORS
+    omitted: Sequence[str] = ()
+    """Tests of the benchmark that the study leaves out."""
 
     def trials(self, run: Run) -> dict[str, list[Trial]]:
         """`--set` may give conditions, seeds, steps, batch, tests (how many of each) and retriever=MODULE:NAME."""
@@ -81,7 +86,7 @@ class Study:
         return found
 
     def _trial(self, run: Run, name: str, condition: Condition) -> Trial:
-        size, training = replace(self.size, **condition.size), self.training
+        size, training = replace(self.size, **condition.size), replace(self.training, **condition.training)
         steps, batch = (
             run.number(key, getattr(training, key), getattr(training, key)) for key in ("steps", "batch")
         )
@@ -95,7 +100,11 @@ class Study:
 
         def work() -> Trial:
             task = self.task(size, run.seed)
-            task.benchmark.tests = {test: items[:tests] for test, items in task.benchmark.tests.items()}
+            task.benchmark.tests = {
+                test: items[:tests]
+                for test, items in task.benchmark.tests.items()
+                if test not in self.omitted
+            }
             reader = Reader(task.benchmark, training, run.seed, parallel.join())
             opened = functools.cache(lambda name: open_retrieval(name, task.benchmark, task.distractors))
             checkpoint = run.checkpoint(label, size, training, condition.retrieval)
@@ -128,7 +137,7 @@ class Study:
                     pair for test in self.latent for pair in zip(tests[test], contexts[test], strict=True)
                 )
                 trial.hits[retriever] = [hit(*pair) for pair in pairs]
-        for count in DISTRACTORS if task.distractors and condition.retrieval in trial.hits else ():
+        for count in self.distractors if task.distractors and condition.retrieval in trial.hits else ():
             contexts = {test: retrieved(condition.retrieval, test, count + 1) for test in self.latent}
             trial.sweep[count] = [
                 one for test in self.latent for one in task.score(reader, test, contexts[test])
@@ -143,23 +152,39 @@ def pooled(trials: Mapping[str, Sequence[Trial]]) -> dict[str, Scores]:
             scores = {
                 test: [one for trial in some for one in trial.scores[retriever][test]] for test in tests
             }
-            found[f"{name}, tested with {retriever}" if place else name] = scores
+            found[_label(name, retriever, place)] = scores
     return found
 
 
-def tables(trials: Mapping[str, Sequence[Trial]]) -> Tables:
-    rows, sweeps, scores = [], [], iter(pooled(trials).items())
+def tables(trials: Mapping[str, Sequence[Trial]], summary: Summary = over_items) -> Tables:
+    rows, sweeps = [], []
     for name, some in trials.items():
         minutes = round(sum(trial.seconds for trial in some) / len(some) / 60, 1)
-        for retriever, (label, tests) in zip(some[0].scores, scores, strict=False):
-            hits = estimate([one for trial in some for one in trial.hits.get(retriever, ())])
-            row = {"condition": label, **{test: estimate(values) for test, values in tests.items()}}
+        for place, (retriever, tests) in enumerate(some[0].scores.items()):
             rows.append(
-                row | {"hit rate": hits, "seeds": len(some), "minutes": minutes if label == name else None}
+                {
+                    "condition": _label(name, retriever, place),
+                    **{test: summary([trial.scores[retriever][test] for trial in some]) for test in tests},
+                    "hit rate": summary([trial.hits.get(retriever, ()) for trial in some]),
+                    "seeds": len(some),
+                    "minutes": None if place else minutes,
+                }
             )
-        if some[0].sweep:
-            sweep = {str(n): estimate([one for trial in some for one in trial.sweep[n]]) for n in DISTRACTORS}
+        if counts := some[0].sweep:
+            sweep = {str(n): summary([trial.sweep[n] for trial in some]) for n in counts}
             sweeps.append({"condition": name, **sweep})
     return {"Accuracy": rows} | (
         {"Latent accuracy against the number of distractors": sweeps} if sweeps else {}
     )
+
+
+def by_seed(trials: Mapping[str, Sequence[Trial]], first: int, score: Callable[[Trial], float]) -> list[Row]:
+    """One figure for each trained model. `first` is the run's seed."""
+    return [
+        {"condition": name, **{f"seed {n}": round(score(trial), 4) for n, trial in enumerate(some, first)}}
+        for name, some in trials.items()
+    ]
+
+
+def _label(condition: str, retriever: str, place: int) -> str:
+    return f"{condition}, tested with {retriever}" if place else condition

@@ -34,6 +34,12 @@ class Training:
     decay: float = 0.0
     length: int = 1024
     """Positions of an episode that are kept, from its beginning."""
+    counts: Sequence[int] = ()
+    """If given, the steps take turns at retrieving these numbers of episodes, and only tests use `retrieved`."""
+    warm_distractors: int = 0
+    """If given, the first half of the steps read only the best retrieved episode, among this many uniform ones."""
+    unscored: int = 0
+    """Positions at the beginning of a sequence that take no loss."""
 
 
 class Reader:
@@ -63,7 +69,7 @@ class Reader:
 
     def loss(self, contexts: Sequence[Sequence[int]], sequences: Sequence[Tokens]) -> Tensor:
         """Summed over the sequences' tokens."""
-        hidden, wanted = self.read(contexts, sequences)
+        hidden, wanted = (one[:, self.training.unscored :] for one in self.read(contexts, sequences))
         real = wanted[..., 0] != PAD
         hidden, wanted = hidden[real], wanted[real]
         loss = F.cross_entropy(self.model.logits(hidden)[:, 0], wanted[:, 0], reduction="sum")
@@ -82,10 +88,21 @@ class Reader:
             hidden, _ = self.read(contexts[at : at + 64], [item.prefix + item.answer for item in some])
             for item, states in zip(some, hidden, strict=True):
                 logits = self.model.logits(states[len(item.prefix) :][: len(item.answer)])[:, 0].cpu()
-                choices = torch.tensor(item.choices or range(logits.shape[1]))
+                choices = torch.tensor(item.choices) if item.choices else torch.arange(logits.shape[1])
                 best = choices[logits[:, choices].argmax(1)]
                 shares.append(float((best == torch.tensor(item.answer)).float().mean()))
         return shares
+
+
+def context(reader: Reader, retrieval: Retrieval, own: int, step: int, rng: random.Random) -> list[int]:
+    """The episodes that go before episode `own`, at that step of training."""
+    episodes, training = reader.benchmark.episodes, reader.training
+    if training.warm_distractors and step < training.steps / 2:
+        found = retrieval(episodes[own], own, 1, rng)
+        found += [n + (n >= own) for n in rng.sample(range(len(episodes) - 1), training.warm_distractors)]
+        return rng.sample(found, len(found))
+    counts = training.counts or [training.retrieved]
+    return retrieval(episodes[own], own, counts[step % len(counts)], rng)
 
 
 def train(reader: Reader, retrieval: Retrieval, seed: int, checkpoint: Path, every: float = 20) -> float:
@@ -106,7 +123,7 @@ def train(reader: Reader, retrieval: Retrieval, seed: int, checkpoint: Path, eve
         numbers = rng.choices(
             range(len(benchmark.episodes)), k=max(1, training.batch // parallel.processes())
         )
-        contexts = [retrieval(benchmark.episodes[n], n, training.retrieved, rng) for n in numbers]
+        contexts = [context(reader, retrieval, n, step, rng) for n in numbers]
         sequences = [benchmark.episodes[n].tokens[: training.length * benchmark.fold] for n in numbers]
         if benchmark.dress:
             sequences = [benchmark.dress(n, one, rng) for n, one in zip(numbers, sequences, strict=True)]
