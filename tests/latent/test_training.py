@@ -11,6 +11,7 @@ import torch
 from support.interfaces import command
 
 from heedful.lab import parallel
+from heedful.lab.experiments import latent_echo
 from heedful.lab.experiments.latent_impala import SMOKE
 from heedful.lab.latent import findings, reversals
 from heedful.lab.latent.impala import Impala
@@ -186,6 +187,19 @@ def test_an_ablations_claim_holds_only_if_there_is_a_gain_and_it_removes_most_of
     rights = {"baseline": 10, "oracle": oracle, "ablated": ablated}
     results = {name: {"latent": [1.0] * n + [0.0] * (100 - n)} for name, n in rights.items()}
     assert findings.ablation("1", "", "ablated").holds(results) == held
+
+
+@pytest.mark.parametrize("name", latent_echo.FIGURES)
+def test_the_study_without_echo_differs_from_the_usual_training_in_that_alone(name):
+    usual, plain = STUDIES[name](run := Run(name)).training, latent_echo.study(run, name).training
+    assert usual.shape.echo and plain == replace(usual, shape=replace(usual.shape, echo=0))
+
+
+@pytest.mark.parametrize(
+    ("oracle", "ablated", "held"), [(0.95, 0.1, True), (0.95, 0.6, False), (0.4, 0.1, False)]
+)
+def test_examples_are_needed_only_if_the_model_passes_with_them_and_fails_without(oracle, ablated, held):
+    assert latent_echo.holds({"oracle": {"latent": [oracle]}, "no-examples": {"latent": [ablated]}}) == held
 
 
 @pytest.mark.parametrize("name", STUDIES)

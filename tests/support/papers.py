@@ -137,6 +137,12 @@ def latent_codebooks(accuracy, sweeps, claims):
 
 
 @check
+def latent_echo(reversals, codebooks, claims):
+    assert all(row["hit rate"] == 1 and row["latent"] < 0.5 for row in reversals + codebooks)
+    assert [row["held"] for row in claims] == ["not tested"] * 2, "three steps teach the oracle nothing"
+
+
+@check
 def latent_semantic(accuracy, sweeps, claims):
     for cues in ("strong", "reduced"):
         oracle, lookup = (by("condition", accuracy)[f"{cues}-{name}"] for name in ("oracle", "lookup"))
