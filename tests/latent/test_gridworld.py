@@ -8,10 +8,11 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from heedful.lab.latent import mazes
-from heedful.lab.latent.agent import Cache
+from heedful.lab.latent import mazes, routes
+from heedful.lab.latent.agent import MARKS, Attempt, Cache, Output, attend
 from heedful.lab.latent.environment import ID
 from heedful.lab.latent.gridworld import Gridworld
+from heedful.lab.latent.impala import Impala, Settings
 from heedful.lab.latent.vtrace import vtrace
 
 seeds = st.integers(0, 10**6)
@@ -67,12 +68,47 @@ def test_training_draws_zipfian_mazes_and_never_a_latent_goal_or_a_test_start():
     assert np.bincount(world.maze) / 4000 == pytest.approx([0.48, 0.24, 0.16, 0.12], abs=0.03)
 
 
+def attempt(maze=0, saw=0, length=2):
+    states = torch.randn(length, 4, generator=torch.Generator().manual_seed(length))
+    return Attempt(maze, 0, np.zeros(2, int), states, torch.arange(length), np.arange(20) == saw, True)
+
+
 def test_the_oracle_gives_the_cached_states_of_an_attempt_in_this_maze_that_saw_the_goal():
-    cache = Cache(2, 3, 2, 1, "cpu")
-    for state, (maze, saw) in enumerate([(0, 4), (1, 7), (1, 4)], 1):
-        cache.add(maze, torch.full((5, 1), float(state)), np.arange(20) == saw)
+    cache = Cache(2, 3, 6, 4, "cpu")
+    first, _, third = (cache.add(attempt(maze, saw)) for maze, saw in [(0, 4), (1, 7), (1, 4)])
     found = cache.retrieve(np.array([1, 0, 0]), np.array([4, 4, 7]), 3, np.random.default_rng(0))
-    assert cache.states[found[:, 0], 0, 0].tolist() == [3, 1, 0] and found[:, 1:].all()
+    assert found[:, 0].tolist() == [third, first, 0] and found[:, 1:].all()
+
+
+def test_a_new_attempt_replaces_the_oldest_that_no_agent_is_reading():
+    cache = Cache(1, 3, 6, 4, "cpu")
+    assert [cache.add(attempt()) for _ in range(4)] == [1, 2, 3, 1]
+    assert [cache.add(attempt(), in_use) for in_use in ({2}, {1, 2, 3}, ())] == [3, 0, 2]
+
+
+def test_attention_reads_every_step_of_the_retrieved_attempts_and_no_padding():
+    cache, generator = Cache(1, 3, 6, 4, "cpu"), torch.Generator().manual_seed(0)
+    lengths = {cache.add(attempt(length=length)): length for length in (6, 6, 3, 1)}
+    retrieved = torch.tensor([[[1, 2], [3, 0]], [[1, 2], [2, 3]], [[3, 1], [2, 3]]])  # [steps, agents, count]
+    queries = torch.randn(3, 2, 2, 4 + MARKS, generator=generator)
+    read = attend(queries, retrieved, cache.steps)
+    for at in np.ndindex(3, 2):
+        past = torch.cat([cache.steps[n, : lengths.get(n, 0)] for n in retrieved[at].tolist()]).float()
+        assert torch.allclose(read[at], ((queries[at] @ past.T).softmax(1) @ past).flatten(), atol=1e-5)
+
+
+@pytest.mark.parametrize("follows", [True, False])
+def test_the_route_check_tells_an_agent_that_follows_a_route_from_one_that_ignores_it(follows):
+    def scripted(seen, state, cache):
+        """Its state counts its steps. With no route to follow, it walks at random."""
+        actions = cache[seen.retrieved[0, :, 0], state[:, 0].long(), 2 : 2 + len(mazes.MOVES)].float()
+        return Output(20 * follows * actions[None], None, state[None] + 1)
+
+    impala = Impala(Settings(0, mazes=2, rooms=3, limit=9, width=2, batch=1, tests=400, frequent=2), 0)
+    impala.agent = scripted
+    found = routes.check(impala, "latent")
+    assert len(found.own) > 15 and np.mean(found.other) < 0.4
+    assert all(found.own) == routes.helps([found]) == follows
 
 
 @settings(max_examples=20)

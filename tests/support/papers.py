@@ -170,11 +170,12 @@ def latent_cloning(reached, claims):
 
 
 @check
-def latent_impala(reached, claims):
+def latent_impala(reached, routes, claims):
     assert all(
         row[f"{goals}, quickly"] <= row[goals] < 0.6 for row in reached for goals in ("trained", "latent")
     )
-    assert {row["held"] for row in claims} == {"no"}
+    assert {row["seeds with a gain"] for row in routes} == {"0 of 1"}, "three steps teach no use of a route"
+    assert {row["held"] for row in claims} == {"not tested"}
 
 
 @check

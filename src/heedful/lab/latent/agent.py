@@ -1,5 +1,6 @@
 """The agent that learns the gridworld from pixels, and its episodic memory of cached states."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from torch.nn import functional as F
 from heedful.lab.latent.mazes import FIRST_OBJECT, MOVES, OBJECTS, VIEW, pixels
 
 CHANNELS = 8
+WAVES = 4  # Each gives a sine and a cosine of a cached step's position.
+MARKS = len(MOVES) + 2 * WAVES
 
 
 class Seen(NamedTuple):
@@ -46,8 +49,8 @@ class Agent(nn.Module):
         self.scene = nn.Linear(VIEW**2 * CHANNELS, width)
         self.goal, self.action = nn.Embedding(OBJECTS, width), nn.Embedding(len(MOVES) + 1, width)
         self.core = nn.GRUCell(width, width)
-        self.query = nn.Linear(2 * width, 2 * width)
-        self.mix = nn.Linear(4 * width if recalls else 2 * width, width)
+        self.query = nn.Linear(2 * width, 2 * (width + MARKS))
+        self.mix = nn.Linear(2 * width + recalls * self.query.out_features, width)
         self.policy, self.value = nn.Linear(width, len(MOVES)), nn.Linear(width, 1)
         self.redraw, self.rename = nn.Linear(width, VIEW**2 * 27), nn.Linear(width, OBJECTS)
         for table in (self.goal, self.action):
@@ -67,9 +70,10 @@ class Agent(nn.Module):
             states.append(state := self.core(now, state * ~fresh[:, None]))
         present = torch.cat([inputs, stacked := torch.stack(states)], 2)
         if self.recalls:
-            past = cache[seen.retrieved].flatten(2, 3)  # [steps, agents, retrieved states, width]
-            scores = self.query(present).unflatten(2, (2, -1)) @ past.mT / self.width**0.5
-            present = torch.cat([present, (scores.softmax(-1) @ past).flatten(2)], 2)
+            queries = self.query(present).unflatten(2, (2, -1))
+            # The first head starts out seeking states like the present one, which rewards are slow to teach.
+            queries = queries + F.pad(2 * F.layer_norm(stacked, (self.width,))[:, :, None], (0, MARKS, 0, 1))
+            present = torch.cat([present, attend(queries / self.width**0.5, seen.retrieved, cache)], 2)
         hidden = F.gelu(F.layer_norm(self.mix(present), (self.width,))) + inputs
         return Output(self.policy(hidden), self.value(hidden)[..., 0], stacked)
 
@@ -79,27 +83,73 @@ class Agent(nn.Module):
         return view + 0.02 * F.cross_entropy(self.rename(states).flatten(0, 1), seen.goal.flatten())
 
 
+def attend(queries: Tensor, retrieved: Tensor, cache: Tensor) -> Tensor:
+    """[steps, agents, heads, size] -> [steps, agents, heads * size], read from every step of the retrieved attempts.
+
+    An agent keeps its attempts until its goal ends, so they are copied once for each such stretch of steps.
+    """
+    begins = F.pad((retrieved[1:] != retrieved[:-1]).any(2).T, (1, 0), value=True)  # [agents, steps]
+    stretch = (begins.flatten().cumsum(0) - 1).view_as(begins).T
+    step = torch.arange(len(queries), device=queries.device)[:, None]
+    past = cache[retrieved.transpose(0, 1)[begins]].flatten(1, 2).float()  # [stretches, cached steps, size]
+    asked = queries.new_zeros(len(past), len(queries), *queries.shape[2:]).index_put((stretch, step), queries)
+    empty = past[:, None, :, -1] == 0
+    weights = torch.baddbmm(-1e4 * empty, asked.flatten(1, 2), past.mT).softmax(-1)
+    return (weights @ past).view_as(asked)[stretch, step].flatten(2)
+
+
 def _squares(pixels: Tensor) -> Tensor:
     """[steps, agents, 15, 15, RGB] -> [steps, agents, 25, 27], from 0 to 1."""
     lead = pixels.shape[:2]
     return pixels.view(*lead, VIEW, 3, VIEW, 9).transpose(3, 4).reshape(*lead, VIEW**2, 27) / 255
 
 
+class Attempt(NamedTuple):
+    """One agent's walk to one goal."""
+
+    maze: int
+    goal: int
+    start: np.ndarray
+    states: Tensor  # [steps, width]
+    actions: Tensor  # [steps], the one taken from each state
+    objects: np.ndarray  # whether each was seen
+    reached: bool
+
+
 class Cache:
-    """The states of each maze's latest attempts at a goal, as they were then. Place 0 is empty."""
+    """Each maze's latest attempts, whole, with their states as they were then. Place 0 is empty.
 
-    def __init__(self, mazes: int, each: int, steps: int, width: int, device: str) -> None:
-        self.each = each
-        self.states = torch.zeros(1 + mazes * each, steps, width, device=device)
-        self.objects = np.zeros((1 + mazes * each, OBJECTS), bool)
-        self.written = np.zeros(mazes, int)
+    A step holds its state, the action taken from it, and how far it is from the attempt's end. Its last number is
+    the cosine of the slowest wave, which is 0 only in the padding after that end.
+    """
 
-    def add(self, maze: int, states: Tensor, objects: np.ndarray) -> None:
-        """A long attempt is thinned to fit, and a short one stretched."""
-        place = 1 + maze * self.each + self.written[maze] % self.each
-        self.states[place] = states[torch.linspace(0, len(states) - 1, self.states.shape[1]).round().long()]
-        self.objects[place] = objects
-        self.written[maze] += 1
+    def __init__(self, mazes: int, each: int, limit: int, width: int, device: str) -> None:
+        self.each, places = each, 1 + mazes * each
+        self.steps = torch.zeros(places, limit, width + MARKS, dtype=torch.bfloat16, device=device)
+        angles = torch.arange(limit)[:, None] * limit ** -torch.linspace(0, 1, WAVES)
+        self.waves = torch.cat([angles.sin(), angles.cos()], 1).to(device)
+        self.objects = np.zeros((places, OBJECTS), bool)
+        self.written = np.zeros(places, int)  # In what order, within each maze.
+        self.tasks = np.zeros((places, 4), int)  # The maze, the goal, and the start's row and column.
+        self.quick = np.zeros(places, bool)  # Whether the goal was reached in a third of the limit.
+
+    def add(self, attempt: Attempt, in_use: Container[int] = ()) -> int:
+        """Replace the maze's oldest attempt that no agent is reading. Returns its place, or 0 if there is none."""
+        first = 1 + attempt.maze * self.each
+        if not (free := [place for place in range(first, first + self.each) if place not in in_use]):
+            return 0
+        place = min(free, key=lambda place: self.written[place])
+        length, width = attempt.states.shape
+        parts = [
+            F.layer_norm(attempt.states, (width,)),
+            4.0 * F.one_hot(attempt.actions, len(MOVES)),  # Or the state's many numbers would drown it.
+            self.waves[:length].flip(0),
+        ]
+        self.steps[place, :length], self.steps[place, length:] = torch.cat(parts, 1), 0
+        self.objects[place], self.tasks[place] = attempt.objects, (attempt.maze, attempt.goal, *attempt.start)
+        self.quick[place] = attempt.reached and length <= len(self.waves) // 3
+        self.written[place] = self.written[first : first + self.each].max() + 1
+        return place
 
     def retrieve(
         self, mazes: np.ndarray, goals: np.ndarray, count: int, rng: np.random.Generator

@@ -88,6 +88,10 @@ class Walks(NamedTuple):
     reached: np.ndarray  # [agents]
     paths: list[list[list[int]]]
 
+    def quick(self, limit: int) -> np.ndarray:
+        """Whether each agent reached its goal in a third of the limit."""
+        return self.reached & np.array([len(path) - 1 <= limit // 3 for path in self.paths])
+
 
 def walk(world: Gridworld, act: Callable[[np.ndarray], np.ndarray]) -> Walks:
     """Run each agent to its first goal. `act` is told which agents are still walking, and gives their actions."""

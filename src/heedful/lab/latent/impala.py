@@ -14,13 +14,14 @@ from torch.nn import functional as F
 
 from heedful.lab import parallel
 from heedful.lab.latent import mazes as layout
-from heedful.lab.latent.agent import Agent, Cache, Seen
+from heedful.lab.latent.agent import Agent, Attempt, Cache, Seen
 from heedful.lab.latent.gridworld import Gridworld, Walks, sample, walk
 from heedful.lab.latent.optimizers import pace
 from heedful.lab.latent.vtrace import vtrace
 
 NO_ACTION = len(layout.MOVES)
 _WORLD = ("maze", "goal", "steps", "done", "square", "queue")
+_OWN = ("state", "action", "fresh", "retrieved", "states", "actions", "start", "objects")
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class Settings:
     discount: float = 0.99
     retrieved: int = 3
     """0 for the baseline."""
-    cached: tuple[int, int] = (16, 32)
-    """Attempts kept for each maze, and states for each attempt."""
+    cached: int = 8
+    """Attempts kept for each maze."""
+    repeats: float = 0.0
+    """The share of episodes that repeat a cached attempt that reached its goal quickly, and retrieve it."""
     lag: int = 2
     """Updates between two refreshes of the actors' weights."""
     tests: int = 1000
@@ -50,6 +53,8 @@ class Settings:
 class Impala:
     def __init__(self, settings: Settings, seed: int, device: str = "cpu") -> None:
         torch.manual_seed(seed)
+        if settings.repeats and (settings.goals > 1 or not settings.retrieved):
+            raise ValueError("Repeats need retrieval, and episodes of one goal.")
         self.settings, self.seed, self.device = settings, seed, device
         self.agent = Agent(settings.width, settings.retrieved > 0).to(device)
         self.actor = copy.deepcopy(self.agent)
@@ -62,12 +67,14 @@ class Impala:
         self.world = Gridworld(
             self.mazes, agents, self.rng, goals=settings.goals, limit=settings.limit, zipf=1
         )
-        kept = settings.cached if settings.retrieved else (1, 1)
-        self.cache = Cache(settings.mazes, *kept, settings.width, device)
+        kept = settings.cached if settings.retrieved else 0
+        self.cache = Cache(settings.mazes, kept, settings.limit, settings.width, device)
         self.state = torch.zeros(agents, settings.width, device=device)
         self.action, self.fresh = np.full(agents, NO_ACTION), np.ones(agents, bool)
         self.retrieved = np.zeros((agents, settings.retrieved), int)
-        self.attempt = torch.zeros(agents, settings.limit, settings.width, device=device)
+        # Each agent's attempt so far.
+        self.states = torch.zeros(agents, settings.limit, settings.width, device=device)
+        self.actions, self.start = np.zeros((agents, settings.limit), int), self.world.square.copy()
         self.objects = np.zeros((agents, layout.FIRST_OBJECT + layout.OBJECTS), bool)
 
     def train(self, checkpoint: Path, every: float = 20) -> float:
@@ -77,20 +84,21 @@ class Impala:
             self._restore(torch.load(checkpoint, weights_only=False)) if checkpoint.exists() else (0, 0.0)
         )
         done, since, successes = parallel.agreed(done), time.process_time(), []
+        torch.set_flush_denormal(
+            True
+        )  # Sharp attention makes numbers so small that a CPU slows down on them.
         for step in range(done, self.settings.steps):
             if step % self.settings.lag == 0:
                 self.actor.load_state_dict(self.agent.state_dict())
             self.optimizer.param_groups[0]["lr"] = self.settings.rate * pace(step, self.settings.steps)
             successes += self._update()
-            if (
-                parallel.agreed((now := time.process_time()) - since >= every)
-                or step + 1 == self.settings.steps
-            ):
-                seconds, since = seconds + now - since, now
+            if parallel.agreed(time.process_time() - since >= every) or step + 1 == self.settings.steps:
+                seconds, since = seconds + time.process_time() - since, time.process_time()
                 parallel.save(self._saved() | {"progress": (step + 1, seconds)}, checkpoint)
                 share = sum(successes) / max(1, len(successes))
                 print(f"{checkpoint.stem}: step {step + 1}, goals reached {share:.3f}", file=sys.stderr)
                 successes.clear()
+        torch.set_flush_denormal(False)
         return seconds
 
     def test_world(self, split: str) -> Gridworld:
@@ -100,19 +108,39 @@ class Impala:
         )
 
     @torch.no_grad()
-    def run(self, split: str) -> Walks:
-        """One goal for each agent, with no earlier goal of its episode to learn from."""
-        world, agents = self.test_world(split), self.settings.tests
+    def run(
+        self, world: Gridworld, memory: tuple[Cache, np.ndarray] | None = None
+    ) -> tuple[Walks, list[Attempt]]:
+        """One goal for each agent, with no earlier goal of its episode to learn from.
+
+        `memory` is a cache and each agent's places in it. Without it, the oracle retrieves from training's cache.
+        """
+        agents, starts = len(world.maze), world.square
+        cache, retrieved = memory or (self.cache, self._retrieve(world, np.arange(agents)))
         state = torch.zeros(agents, self.settings.width, device=self.device)
-        action, retrieved = np.full(agents, NO_ACTION), self._retrieve(world, np.arange(agents))
+        action, states, actions = np.full(agents, NO_ACTION), [], []
+        objects = np.zeros((agents, layout.FIRST_OBJECT + layout.OBJECTS), bool)
 
         def act(walking: np.ndarray) -> np.ndarray:
-            seen = self._seen(world.view(), world.goal, action, np.zeros(agents, bool), retrieved)
-            output = self.agent(seen, state, self.cache.states)
-            state[:], action[:] = output.states[0], sample(output.logits[0].cpu().numpy(), world.rng)
+            view = world.view()[walking]
+            given = (one[walking] for one in (world.goal, action, np.zeros(agents, bool), retrieved))
+            output = self.agent(self._seen(view, *given), state[walking], cache.steps)
+            state[walking] = output.states[0]
+            action[walking] = sample(output.logits[0].cpu().numpy(), world.rng)
+            objects[walking[:, None], view.reshape(len(walking), -1)] = True
+            states.append(state.clone())
+            actions.append(self._tensor(action))
             return action[walking]
 
-        return walk(world, act)
+        walks = walk(world, act)
+        stacks, saw = (torch.stack(states, 1), torch.stack(actions, 1)), objects[:, layout.FIRST_OBJECT :]
+        attempts = []
+        for n, path in enumerate(walks.paths):
+            held, taken = (one[n, : len(path) - 1] for one in stacks)
+            attempts.append(
+                Attempt(world.maze[n], world.goal[n], starts[n], held, taken, saw[n], walks.reached[n])
+            )
+        return walks, attempts
 
     def _update(self) -> list[bool]:
         """One unroll and one step of learning. Returns whether each goal that ended was reached."""
@@ -124,35 +152,49 @@ class Impala:
                 frames.append(
                     self._seen(view := world.view(), world.goal, self.action, self.fresh, self.retrieved)
                 )
-                output = self.actor(frames[-1], self.state, self.cache.states)
+                output = self.actor(frames[-1], self.state, self.cache.steps)
                 self.state, actions = output.states[0], sample(output.logits[0].cpu().numpy(), self.rng)
-                maze, lengths = world.maze.copy(), world.steps + 1
-                self.attempt[agents, world.steps] = self.state
+                maze, goal, lengths = world.maze.copy(), world.goal.copy(), world.steps + 1
+                self.states[agents, world.steps], self.actions[agents, world.steps] = self.state, actions
                 self.objects[agents[:, None], view.reshape(len(agents), -1)] = True
                 reached, over, self.fresh = world.step(actions)
                 self.action = np.where(over, NO_ACTION, actions)
                 records.append((output.logits[0], *map(self._tensor, (actions, reached, over))))
                 successes += reached[over].tolist()
                 if settings.retrieved and len(ended := over.nonzero()[0]):
-                    objects = self.objects[:, layout.FIRST_OBJECT :]
-                    finished += [
-                        (maze[n], self.attempt[n, : lengths[n]].clone(), objects[n].copy()) for n in ended
-                    ]
-                    self.objects[ended], self.retrieved[ended] = False, self._retrieve(world, ended)
+                    finished += [self._attempt(n, maze[n], goal[n], lengths[n], reached[n]) for n in ended]
+                    self._begin(ended)
         frames.append(self._seen(world.view(), world.goal, self.action, self.fresh, self.retrieved))
         self._learn(
             Seen(*map(torch.cat, zip(*frames, strict=True))),
             first,
             *map(torch.stack, zip(*records, strict=True)),
         )
+        in_use = set(self.retrieved.flatten().tolist())
         for attempt in finished:  # Only now, so that the learner reads the states that the actors read.
-            self.cache.add(*attempt)
+            self.cache.add(attempt, in_use)
         return successes
+
+    def _attempt(self, agent: int, maze: int, goal: int, length: int, reached: bool) -> Attempt:
+        states, actions = self.states[agent, :length].clone(), self._tensor(self.actions[agent, :length])
+        objects = self.objects[agent, layout.FIRST_OBJECT :].copy()
+        return Attempt(maze, goal, self.start[agent].copy(), states, actions, objects, reached)
+
+    def _begin(self, agents: np.ndarray) -> None:
+        """Retrieve for the agents that have a new goal, and send some of them to repeat a cached attempt."""
+        world = self.world
+        self.objects[agents], self.retrieved[agents] = False, self._retrieve(world, agents)
+        if self.settings.repeats and self.cache.quick.any():
+            some = agents[self.rng.random(len(agents)) < self.settings.repeats]
+            self.retrieved[some, 0] = self.rng.choice(np.flatnonzero(self.cache.quick), len(some))
+            tasks = self.cache.tasks[self.retrieved[some, 0]]
+            world.maze[some], world.goal[some], world.square[some] = tasks[:, 0], tasks[:, 1], tasks[:, 2:]
+        self.start[agents] = world.square[agents]
 
     def _learn(
         self, seen: Seen, state: Tensor, old: Tensor, actions: Tensor, reached: Tensor, over: Tensor
     ) -> None:
-        output = self.agent(seen, state, self.cache.states)
+        output = self.agent(seen, state, self.cache.steps)
         policy = output.logits[:-1].log_softmax(-1)
         taken, before = (one.gather(2, actions[..., None])[..., 0] for one in (policy, old.log_softmax(-1)))
         # A goal's reward is not discounted into the goal before it, whose actions had no part in it.
@@ -181,9 +223,7 @@ class Impala:
     def _saved(self) -> dict[str, Any]:
         return {
             "modules": [one.state_dict() for one in (self.agent, self.actor, self.optimizer)],
-            "own": {
-                n: vars(self)[n] for n in ("state", "action", "fresh", "retrieved", "attempt", "objects")
-            },
+            "own": {name: vars(self)[name] for name in _OWN},
             "world": {name: vars(self.world)[name] for name in _WORLD},
             "cache": vars(self.cache),
             "rng": self.rng.bit_generator.state,
