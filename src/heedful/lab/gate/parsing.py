@@ -174,12 +174,17 @@ def stages(rng: random.Random) -> list[tuple[list[str], int, float]]:
     """Each stage's lines, passes and rate. The later ones give more weight to the rare and the hard kinds."""
     lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)]
     rare, hard = corpus.some_instructions("2[678]"), corpus.some_instructions("[34]")
-    narrowing = corpus.some_instructions("5")
+    narrowing, contrasts = corpus.some_instructions("5"), corpus.some_instructions("6")
     return [
         (lines, 3, 1e-3),
         ([*lines, *2 * rare], 2, 6e-4),
         ([*rng.sample(lines, 1500), *hard], 3, 5e-4),
         ([*rng.sample(lines, 900), *2 * narrowing], 2, 2e-4),
+        (
+            [*rng.sample(lines, 350), *rng.sample(hard, 250), *3 * contrasts, *templated.lists(200, rng)],
+            2,
+            1e-4,
+        ),
     ]
 
 

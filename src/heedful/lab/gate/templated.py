@@ -2,6 +2,7 @@
 
 import random
 
+from heedful.lab.facts import families
 from heedful.lab.facts.counterfact import categories
 from heedful.lab.facts.wording import CATEGORIES, listing
 from heedful.lab.gate import corpus
@@ -85,4 +86,36 @@ def instructions(count: int, rng: random.Random) -> list[str]:
         elif not refusing and rng.random() < 0.5:
             parts.append(rng.choice(_REST))
         lines.append(" ".join(parts + [rng.choice(_NO_FORMAT)] * (rng.random() < 0.35)))
+    return lines
+
+
+def lists(count: int, rng: random.Random) -> list[str]:
+    """Lists of three to six topics of a word or two, whose items only the commas set apart."""
+    groups = [
+        (names, [name.split("; ") for name in categories])
+        for file in ("siblings.txt", "families.txt")
+        for names, categories in families.made_up(["Ana"], False, file)[2].items()
+    ]
+    everyday = [one for sample in corpus.samples(False) for wordings, _ in sample.topics for one in wordings]
+    short = [one for one in everyday if len(one.split()) < 3]
+    nouns = [name for names, _ in groups for name in names if " " not in name]
+
+    def several(role: str, *first: str) -> str:
+        topics = rng.sample(rng.choice((short, nouns)), rng.randint(3, 6) - len(first))
+        items = [*first, *(f"{{{role}:{topic}}}" for topic in topics)]
+        return listing(rng, items if rng.random() < 0.6 else rng.sample(items, len(items)))
+
+    lines = []
+    for _ in range(count):
+        names, categories = rng.choice(groups)
+        wanted = f"{{L:{rng.choice(rng.choice(categories))}}}"
+        others = [f"{{I*:other {rng.choice(names)}}}"] * (rng.random() < 0.6)
+        learn, leave_out = rng.choice(_LEARN), rng.choice(_LEAVE_OUT)
+        forms = (
+            f"{learn.replace('@', wanted)} {leave_out.replace('@', several('I', *others))}",
+            learn.replace("@", several("L")),
+            leave_out.replace("@", several("I")),
+            f"Never store {several('E')}.",
+        )
+        lines += rng.choices(forms, (5, 2, 1, 1))
     return lines

@@ -1,4 +1,4 @@
-"""Made-up facts about many more categories than CounterFact has, from which the gate learns to meet new ones."""
+"""Made-up facts about many more categories than CounterFact has, from which a gate learns to meet new ones."""
 
 import random
 from collections.abc import Sequence
@@ -10,10 +10,12 @@ Names = dict[tuple[str, ...], tuple[str, ...]]
 """Ways to name a topic -> the categories in it."""
 
 
-def made_up(subjects: Sequence[str], validation: bool) -> tuple[list[Fact], Names, Names]:
+def made_up(
+    subjects: Sequence[str], validation: bool, file: str = "families.txt"
+) -> tuple[list[Fact], Names, Names]:
     """Facts, their categories and the groups of those. Every fifth group is for validation alone."""
     rng, facts, categories, groups = random.Random(0), [], Names(), Names()
-    for number, block in enumerate((corpus.FOLDER / "families.txt").read_text("utf-8").split("# ")[1:]):
+    for number, block in enumerate((corpus.FOLDER / file).read_text("utf-8").split("# ")[1:]):
         if (number % 5 == 2) != validation:
             continue
         heading, *lines = block.splitlines()
@@ -24,5 +26,5 @@ def made_up(subjects: Sequence[str], validation: bool) -> tuple[list[Fact], Name
             groups[group] = (*groups.get(group, ()), names)
             for member in members.split() * 4:
                 prompt = rng.choice(frames).format(subject := rng.choice(subjects))
-                facts.append(Fact("", prompt, member, "", names, "train", subject, (), ()))
+                facts.append(Fact("", prompt, member.replace("_", " "), "", names, "train", subject, (), ()))
     return facts, categories, groups
