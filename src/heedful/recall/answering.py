@@ -15,20 +15,22 @@ from heedful.recall.tense import Tense, tense
 from heedful.recall.timing import Timing, order
 from heedful.store.entries import FoundSpan
 
-SKIMMED, JUDGED, RIVALS, FOLLOWERS = 12, 6, 6, 3
+SKIMMED, JUDGED, RIVALS, FOLLOWERS = 20, 6, 6, 3
 """At most so many spans are read by the quick judge, read by the judge, weighed against each other, and tried as a
 change to an answer."""
-SURPRISE = 3.0
+SURPRISE = 3.5
 """How far the judge may raise a span's log-odds above the quick judge's, and seldom does."""
 AS_GOOD = 1.0
 """A second answer from the same document must come this near to the best one's log-odds."""
+FAR_WORSE = 2.5
+"""A later answer that is this far below an earlier one in log-odds may be about something else."""
 BRIEF = 60
 """Words past which an answer from manuals takes no further passage."""
 NEARLY = -3.0
 """The log-odds from which a span that doesn't answer still bears on the question."""
 RELATED = 0.25
 """The least cosine, to the question or to an answer, of a later span that is tried as a change."""
-IN_ITS_PLACE = -1.0
+IN_ITS_PLACE = 1.0
 """The log-odds that a later span must reach, read right after an answer, to take that answer's place."""
 REWORDED = 0.7
 """The least cosine at which one manual's sentence may be a new version of another's."""
@@ -178,7 +180,14 @@ class Answering:
         others.sort(key=lambda hit: -likeness(hit) - 0.05 * odds.get(hit, -4))
         relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in others[:FOLLOWERS]}
         found.related = [hit for hit in relations if relations[hit] != {Relation.UNRELATED}]
-        return [hit for hit in relations if relations[hit].intersection(conflicts.CHANGES)]
+        return [
+            hit
+            for hit in found.related
+            if relations[hit].intersection(conflicts.CHANGES)
+            or any(
+                self.comparer.might_replace(*map(self._support.statement, (one, hit))) for one in changed(hit)
+            )
+        ]
 
     def _best_few(self, hits: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]) -> list[FoundSpan]:
         """A manual touches on a thing in many places. The best comes first, and each document's in their order."""
@@ -218,7 +227,11 @@ class Answering:
         earlier, later = map(support.statement, (old, new))
         relation = self.comparer.relation(earlier, later, support.favours(one) and support.favours(other))
         # A sentence may replace one part of another, such as the town, when the question is about another part.
-        doubted = relation is Relation.REPLACES and support.readable(new) and not support.favours(new)
+        doubted = (
+            relation is Relation.REPLACES
+            and support.readable(new)
+            and (not support.favours(new) or support.odds(new) < support.odds(old) - FAR_WORSE)
+        )
         if doubted and support.after(old, new) < IN_ITS_PLACE and not self._asks_for_former():
             return Relation.ADDS
         return relation

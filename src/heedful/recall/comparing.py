@@ -9,6 +9,8 @@ from heedful.text.terms import terms
 
 SURE = 0.7
 """Below this chance of a replacement or an end, both statements stand."""
+POSSIBLE = 0.3
+"""From this chance of a replacement, the later statement is given beside the earlier."""
 RELATED = 0.2
 """How much less likely two statements are to be unrelated, when each answers the question."""
 
@@ -39,6 +41,9 @@ class Comparer:
         if chances[Relation.REPEATS] >= SURE:
             return Relation.REPEATS
         return Relation.UNRELATED if chances[Relation.UNRELATED] >= SURE else Relation.ADDS
+
+    def might_replace(self, earlier: Statement, later: Statement) -> bool:
+        return bool(open_judge().relation(self._question, earlier, later)[Relation.REPLACES] >= POSSIBLE)
 
     def gives(self, statement: Statement, answer: str) -> bool:
         """Whether a statement gives the answer that feedback names, be that a word or a sentence."""
