@@ -73,6 +73,15 @@ def test_a_question_can_name_a_file(memory, tmp_path):
     assert memory.ask("Which law governs the Dune rental agreement?").status == "unknown"
 
 
+def test_no_other_file_answers_for_one_that_is_not_there(memory, tmp_path):
+    text = "This Agreement will be construed under, and governed in all respects by, the laws of New York."
+    (file := tmp_path / "King promotion agreement.txt").write_text(text)
+    memory.learn(file)
+    for name in ("Zorbex", "Gridiron endorsement", "Zorbex promotion"):
+        assert memory.ask(f"Which law governs the {name} agreement?").status == "unknown"
+    assert memory.ask("Which law governs the King agreement?").text == text
+
+
 def test_a_stored_question_is_no_answer(memory):
     memory.append("chat", [{"role": "user", "content": "What is the gate code?"}])
     assert memory.ask("What is the gate code?").status == "unknown"

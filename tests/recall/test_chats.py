@@ -35,6 +35,21 @@ def test_a_question_gets_what_was_true_at_its_time(memory):
     assert memory.ask("Who was the previous warehouse manager?").text.endswith("Bartek.")
 
 
+def test_changes_of_job_home_and_car_are_kept_apart(memory):
+    for at, said in {
+        "2025-01-06": "I work at Norwick Logistics as a dispatcher and live in Bristol.",
+        "2025-02-11": "I drive a Fiesta, by the way, and it's due its MOT.",
+        "2025-05-30": "I quit Norwick today. Feels odd.",
+        "2025-07-01": "First day at Halcyon went well. My manager is Priya.",
+        "2025-08-09": "We got the keys to the flat in Leeds and moved in on Saturday.",
+        "2025-08-10": "Sold the Fiesta and bought a Corolla.",
+    }.items():
+        say(memory, said, at=at)
+    assert memory.ask("Where do I work?").text == "First day at Halcyon went well."
+    assert memory.ask("Where do I live?").text.startswith("We got the keys")
+    assert memory.ask("What car did I have before?").text.startswith("I drive a Fiesta")
+
+
 def test_yesterday_counts_from_the_turn_and_last_week_from_the_question(memory):
     say(memory, "Yesterday I visited the aquarium.", at="2023-03-07")
     say(memory, "Yesterday I visited the planetarium.", at="2023-03-15")

@@ -29,7 +29,7 @@ BRIEF = 60
 NEARLY = -3.0
 """The log-odds from which a span that doesn't answer still bears on the question."""
 RELATED = 0.25
-"""The least cosine, to the question or to an answer, of a later span that is tried as a change."""
+"""The least cosine, to the question or to an answer, of a span that is tried as a change, or as what held before."""
 IN_ITS_PLACE = 1.0
 """The log-odds that a later span must reach, read right after an answer, to take that answer's place."""
 REWORDED = 0.7
@@ -113,11 +113,8 @@ class Answering:
             lambda hit: odds.get(hit, -100),
         )
         found.current, found.agreeing, found.replaced, found.outvoted = settled
-        # That one of several values has ended is no answer while others stand.
-        ends = [
-            hit for hit in followers if any(self._relate(hit, old) is Relation.ENDS for old in found.replaced)
-        ]
-        found.current = [hit for hit in found.current if hit not in ends] or found.current
+        standing = [hit for hit in found.current if hit not in followers or self._tells(hit, found)]
+        found.current = standing or found.current
         if all(map(conflicts.is_reference, found.current)):
             found.current = self._best_few(found.current, odds)
         if former := self._former(found, rivals):
@@ -162,11 +159,6 @@ class Answering:
     ) -> list[FoundSpan]:
         """Later spans that don't answer by themselves but change an answer, as "Make that seven" does."""
 
-        def likeness(hit: FoundSpan) -> float:
-            return max(
-                float(hit.vector @ vector) for vector in (self._query.vector, *(one.vector for one in rivals))
-            )
-
         def changed(hit: FoundSpan) -> list[FoundSpan]:
             earlier = [one for one in rivals if order(one) < order(hit) and conflicts.may_replace(hit, one)]
             return sorted(earlier, key=order)[-2:]
@@ -175,19 +167,32 @@ class Answering:
             hit
             for hit in self._listed.learned
             if odds.get(hit, -1) < 0 and self._support.readable(hit) and not conflicts.is_reference(hit)
-            if likeness(hit) >= RELATED and changed(hit) and not self._support.lacks_names(hit)
+            if self._likeness(hit, rivals) >= RELATED and changed(hit) and not self._support.lacks_names(hit)
         ]
-        others.sort(key=lambda hit: -likeness(hit) - 0.05 * odds.get(hit, -4))
+        others.sort(key=lambda hit: -self._likeness(hit, rivals) - 0.05 * odds.get(hit, -4))
         relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in others[:FOLLOWERS]}
         found.related = [hit for hit in relations if relations[hit] != {Relation.UNRELATED}]
         return [
             hit
             for hit in found.related
             if relations[hit].intersection(conflicts.CHANGES)
-            or any(
-                self.comparer.might_replace(*map(self._support.statement, (one, hit))) for one in changed(hit)
-            )
+            or any(self._might_replace(hit, one) for one in changed(hit))
         ]
+
+    def _might_replace(self, later: FoundSpan, earlier: FoundSpan) -> bool:
+        statements = map(self._support.statement, (earlier, later))
+        return order(earlier) < order(later) and self.comparer.might_replace(*statements)
+
+    def _tells(self, follower: FoundSpan, found: Answers) -> bool:
+        """Whether it gives a new value, or may do. That one of several values has ended is no answer."""
+        relations = {self._relate(follower, old) for old in found.replaced}
+        return Relation.ENDS not in relations and (
+            Relation.REPLACES in relations or any(self._might_replace(follower, old) for old in found.current)
+        )
+
+    def _likeness(self, hit: FoundSpan, answers: Sequence[FoundSpan]) -> float:
+        """Its best cosine to the question or to an answer."""
+        return max(float(hit.vector @ one) for one in (self._query.vector, *(one.vector for one in answers)))
 
     def _best_few(self, hits: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]) -> list[FoundSpan]:
         """A manual touches on a thing in many places. The best comes first, and each document's in their order."""
@@ -211,6 +216,7 @@ class Answering:
         replaced = [hit for hit in found.replaced if hit in rivals]
         if not replaced or not self._asks_for_former():
             return None
+        replaced = [hit for hit in replaced if self._likeness(hit, found.current) >= RELATED] or replaced
         # "Before Leeds" is before the first statement that names Leeds.
         names = self._query.names - set(replaced[-1].entry.terms.split())
         naming = [order(hit) for hit in replaced if names & set(hit.entry.terms.split())]

@@ -45,6 +45,8 @@ class Query:
     """Each term's share of the question, by rarity. They sum to 1."""
     titles: dict[str, float]
     """The same for the terms that some file's name has."""
+    unheard: set[str]
+    """The terms that no span and no file's name has."""
     dates: list[str]
     entries: int
     mean_length: float
@@ -62,11 +64,14 @@ class Query:
         rare |= {term: rare[term] / 8 for term in own if _GRAMMAR.search(term)}
         total = sum(rare[term] for term in own)
         titles = {f"#{term}": rare[f"#{term}"] / total for term in own if counts.holding[f"#{term}"]}
+        unheard = {term for term in own if not counts.holding[term] and f"#{term}" not in titles}
         weights = {term: rare[term] / total for term in own}
         named = [one for one in mentions(text[-2000:], now.date()) if not one.vague][:4]
         dates = list(dict.fromkeys(term for mention in named for term in _date_terms(mention)))
         time = named[0] if len(named) == 1 and len(text) <= 2000 else None
-        return cls(text, vector, weights, titles, dates, counts.entries, counts.mean_length, now, time)
+        return cls(
+            text, vector, weights, titles, unheard, dates, counts.entries, counts.mean_length, now, time
+        )
 
     @functools.cached_property
     def timeless(self) -> str:
@@ -92,11 +97,21 @@ class Query:
 
     def without_title(self) -> tuple[str, dict[str, float]] | None:
         """If it names a file, as in "the Acme supply agreement": the question about "the agreement", and
-        the name's terms. A document seldom repeats its name where it gives the answer."""
+        the name's terms. A document seldom repeats its name where it gives the answer.
+
+        An unheard name before a word of some file's name, such as "agreement", names a file that is not there.
+        """
         words = list(re.finditer(r"[\w'’-]+", self.text))
         titled = [any(f"#{term}" in self.titles for term in terms(word[0])) for word in words]
+        unheard = [self.unheard.intersection(terms(word[0])) for word in words]
         for first in range(1, len(words) - 1):
-            if words[first - 1][0].lower() == "the" and titled[first] and words[first][0][0].isupper():
+            if words[first - 1][0].lower() != "the" or not words[first][0][0].isupper():
+                continue
+            last = next((at for at in range(first, len(words)) if not unheard[at]), first)
+            if last > first and titled[last]:
+                rest = self.text[: words[first].start()] + self.text[words[last].start() :]
+                return rest, {f"#{min(unheard[first])}": 1.0}
+            if titled[first]:
                 last = first + 1
                 while last + 1 < len(words) and (titled[last + 1] or not words[last + 1][0].islower()):
                     last += 1
