@@ -1,4 +1,7 @@
-"""Continuous latents against discrete tokens, a GRU and the full history (--set steps=N, q_steps=N, seeds=N)."""
+"""Continuous latents against discrete tokens, a GRU and the full history (--set tasks=experts,q, seeds=N).
+
+`--set steps=N` and `--set q_steps=N` give the length of training.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,6 +22,8 @@ from heedful.online.gpt import QGPT, ExpertsGPT
 
 Model = TypeVar("Model", bound=nn.Module)
 RATES = (RATE, 3 * RATE)
+UNTUNED = (ExpertsGPT, QGPT, ablations.RoundedExperts, ablations.RoundedQ)
+"""The shipped models keep their rate, with or without rounding."""
 TEST, VALIDATION = 1, 2
 """Each is a generator's second seed, so that neither draws what training does."""
 EXPERTS: dict[str, Callable[[], nn.Module]] = {
@@ -37,7 +42,8 @@ Q: dict[str, Callable[[], QGPT | baselines.QGRU]] = {
 
 
 def run(run: Run) -> Tables:
-    return _experts(run) | _q(run)
+    tasks = run.choices("tasks", ("experts", "q"))
+    return (_experts(run) if "experts" in tasks else {}) | (_q(run) if "q" in tasks else {})
 
 
 def _trained(
@@ -47,7 +53,7 @@ def _trained(
     steps: int,
     validate: Callable[[Model], float],
 ) -> tuple[float, list[Model]]:
-    """A rate, and each seed's model at that rate. A baseline gets the one at which its first seed does best."""
+    """A rate, and each seed's model at that rate. A tuned rate is the one at which the first seed does best."""
 
     def train(seed: int, rate: float) -> Model:
         torch.manual_seed(seed)
@@ -57,7 +63,7 @@ def _trained(
     def kept(seed: int, rate: float) -> Model:
         return run.once(run.name, partial(train, seed, rate), kind.__name__, seed, steps, rate)
 
-    tuned = kind not in (ExpertsGPT, QGPT) and run.preset != "smoke"
+    tuned = kind not in UNTUNED and run.preset != "smoke"
     rate = max(RATES, key=lambda rate: validate(kept(run.seed, rate))) if tuned else RATE
     return rate, [kept(run.seed + at, rate) for at in range(run.number("seeds", 1, 3, 5))]
 
@@ -99,7 +105,7 @@ def _experts(run: Run) -> Tables:
 
 
 def _q(run: Run) -> Tables:
-    steps, (count, length) = run.number("q_steps", 1, 300, 12_000), run.size((40, 10), (600, 50))
+    steps, (count, length) = run.number("q_steps", 1, 200, 12_000), run.size((40, 10), (600, 50))
 
     def agreement(draw: int, model: QGPT | baselines.QGRU) -> float:
         lesson = rollouts.watch(model, Worlds(np.random.default_rng([run.seed, draw]), count), length)
