@@ -2,10 +2,9 @@
 
 import random
 
-from heedful.lab.facts import families
 from heedful.lab.facts.counterfact import categories
 from heedful.lab.facts.wording import CATEGORIES, listing
-from heedful.lab.gate import corpus
+from heedful.lab.gate import corpus, families
 
 _LEARN = (
     "Learn only the facts about @.",

@@ -162,7 +162,9 @@ class Impala:
                 records.append((output.logits[0], *map(self._tensor, (actions, reached, over))))
                 successes += reached[over].tolist()
                 if settings.retrieved and len(ended := over.nonzero()[0]):
-                    finished += [self._attempt(n, maze[n], goal[n], lengths[n], reached[n]) for n in ended]
+                    finished += [
+                        self._attempt(n, maze[n], goal[n], lengths[n], reached[n]) for n in map(int, ended)
+                    ]
                     self._begin(ended)
         frames.append(self._seen(world.view(), world.goal, self.action, self.fresh, self.retrieved))
         self._learn(

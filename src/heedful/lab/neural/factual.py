@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from heedful.lab.facts import families
 from heedful.lab.facts.counterfact import Fact
 from heedful.lab.facts.wording import CATEGORIES, GROUPS, RELATIONS, listing
+from heedful.lab.gate import families
 from heedful.lab.neural import wording
 from heedful.lab.neural.episodes import Document, Probe, Turn, listed, probes_of, strictest
 from heedful.neural.slots import Kind
