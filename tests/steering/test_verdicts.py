@@ -87,6 +87,17 @@ def test_a_clause_goes_with_its_sentence_unless_it_stands_apart(first, verdicts)
     assert [verdict for verdict, _ in marks] == verdicts
 
 
+@pytest.mark.parametrize(
+    ("length", "rules", "verdicts"),
+    [(1, [], "il"), (8, [], "l"), (8, [("I", "fees")], "lil"), (8, [("E", "fees")], "lel")],
+)
+def test_a_long_sentence_is_learned_whole_but_for_what_a_rule_withholds(length, rules, verdicts):
+    gate = Given({"ending": {"ends": 0.99}, "fees": {"fee": 0.45}})
+    text = f"The licence covers {'the plans and the models, ' * length}too; the fee is due; it ends in May."
+    marks = ruled(text, gate, ("L", "ending"), *rules)
+    assert "".join(verdict[0] for verdict, _ in marks) == verdicts
+
+
 @pytest.mark.parametrize("role", "IRE")
 def test_text_that_the_gate_cannot_read_is_erased_under_any_rule_to_withhold(role):
     marks = ruled("We open at nine.\n\nLa clave es sol22.", Given({}), (role, "passwords"))

@@ -22,6 +22,8 @@ COVERS = {LEARN: 0.2, IGNORE: 0.4, REFUSE: 0.25, ERASE: 0.3}
 more than the opposite mistake."""
 DOUBT = 0.15
 """From here a clause goes with the rest of its sentence, and a span that might be one to withhold is doubtful."""
+LONG_SENTENCE = 40
+"""Past this many words, a sentence's clauses are mostly terms and provisos that say little on their own."""
 
 
 class Ruling(NamedTuple):
@@ -126,10 +128,17 @@ def _take_values(
 
 
 def _join_clauses(targets: Sequence[Target], chances: np.ndarray, layout: Layout) -> None:
-    """A clause goes with the rest of its sentence, such as its condition, unless it plainly stands apart."""
+    """A clause goes with the rest of its sentence, such as its condition, unless it plainly stands apart.
+
+    What is wanted of a long sentence brings the rest of it, but weakly, so that any rule to withhold wins.
+    """
+    wanted = np.array([target.rule.verdict is LEARN and not target.rest for target in targets])
     for span, rows in layout.sentences:
         if len(rows) > 1 and not span.cells:
-            chances[rows] = np.where(chances[rows] >= DOUBT, chances[rows].max(0), chances[rows])
+            best = chances[rows].max(0)
+            chances[rows] = np.where(chances[rows] >= DOUBT, best, chances[rows])
+            if len(layout.words((span.start, span.end)).split()) > LONG_SENTENCE:
+                chances[rows] = np.maximum(chances[rows], wanted * best.clip(max=COVERS[LEARN]))
 
 
 def _unread(gate: Gate, layout: Layout) -> list[Sentence]:
