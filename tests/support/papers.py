@@ -50,7 +50,8 @@ def online_experts(accuracy, regret):
 
 
 @check
-def online_q(families, rewards, beyond):
+def online_q(families, rules, rewards, beyond):
+    assert 0.8 < rules[0]["agreement, 50 steps"] < rules[1]["agreement, 50 steps"] < 1
     assert families[0]["agreement, 50 steps"] > 0.9 and beyond[0]["agreement, 70 steps"] > 0.9
     assert families[0]["MDPs"] == sum(row["MDPs"] for row in families[1:])
     assert all(row["tabular"] > row["random"] for row in rewards)

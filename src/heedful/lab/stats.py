@@ -13,6 +13,14 @@ def _estimate(value: float, low: float, high: float, n: int) -> Estimate:
     return {"value": round(value, 4), "low": round(low, 4), "high": round(high, 4), "n": n}
 
 
+def student(freedom: int) -> float:
+    """What stands for `Z` in an interval over a few samples."""
+    # With t = sqrt(freedom) * tan(angle), the angle's density is cos(angle) ** (freedom - 1).
+    angles = np.linspace(0, np.pi / 2, 100_000)
+    mass = (np.cos(angles) ** (freedom - 1)).cumsum()
+    return float(freedom**0.5 * np.tan(np.interp(0.95 * mass[-1], mass, angles)))
+
+
 def share(outcomes: Iterable[bool]) -> Estimate | None:
     """The share that is true, with its Wilson interval; None if there are no outcomes."""
     values = [bool(outcome) for outcome in outcomes]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from heedful.lab import stats
 from heedful.lab.online import prompted, rollouts
 from heedful.lab.online.streams import Streams, bayes, weighted_majority
 from heedful.lab.runs import Run, Tables
@@ -30,7 +29,7 @@ def run(run: Run) -> Tables:
         f"{name}, on {count} streams of {rounds} rounds": [
             {
                 "learner": learner,
-                "accuracy": stats.mean(streams.score(vote).mean(1)),
+                "accuracy": float(streams.score(vote).mean()),
                 "share of calls that were 1": float((vote > 0.5).mean()),
             }
             for learner, vote in votes.items()

@@ -40,6 +40,14 @@ def run(run: Run) -> Tables:
             cells[f"share of the gain, epsilon {epsilon}"] = figures.ratio(own, table)
         return cells
 
+    def control(name: str, rewards: bool) -> Row:
+        tallied, cells = rollouts.tally(fresh(), steps, rewards), Row(rule=name)
+        for until in (50, steps):
+            (matched, untied), (ours, _) = tallied.agreement(slice(until)), lesson.agreement(slice(until))
+            cells[f"agreement, {until:,} steps"] = figures.ratio(matched, untied)
+            cells[f"trained less it, {until:,} steps"] = figures.ratio(ours - matched, untied)
+        return cells
+
     with figures.panels(run.file("acting.png"), 2, size=(5.4, 4)) as axes:
         for name, rewards in zip(("tabular Q-learning", "trained"), earned[EPSILONS[0]], strict=True):
             figures.band(axes[0], (rewards - random).cumsum(1), name)
@@ -53,6 +61,10 @@ def run(run: Run) -> Tables:
         "By family of rewards": [
             row("all", worlds.family >= 0),
             *(row(name, worlds.family == number) for number, name in enumerate(FAMILIES)),
+        ],
+        "Rules that learn no values": [
+            control("the action most taken", rewards=False),
+            control("the largest sum of rewards", rewards=True),
         ],
         f"Reward a step over {steps:,} steps": [
             {"epsilon": epsilon, "random": stats.mean(random.mean(1))}

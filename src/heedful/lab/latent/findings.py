@@ -16,7 +16,6 @@ Summary = Callable[[Sequence[Sequence[float]]], stats.Estimate | None]
 """From each seed's scores to one cell of a table."""
 
 LEARNED, FAILED = 0.9, 0.5  # A test is passed above the first, and failed below the second.
-_STUDENT = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262)  # For 2 to 10 samples, at 95%.
 
 
 def mean(values: Sequence[float]) -> float:
@@ -41,7 +40,7 @@ def over_seeds(seeds: Sequence[Sequence[float]], least: float = 0.0) -> stats.Es
         items = [one for scores in seeds for one in scores]
         return stats.mean(items) if least else estimate(items)
     centre = mean(means)
-    half = _STUDENT[: len(means) - 1][-1] * statistics.stdev(means) / len(means) ** 0.5
+    half = stats.student(len(means) - 1) * statistics.stdev(means) / len(means) ** 0.5
     bounds = {"value": centre, "low": max(least, centre - half), "high": min(1.0, centre + half)}
     return {name: round(one, 4) for name, one in bounds.items()} | {"n": len(means)}
 

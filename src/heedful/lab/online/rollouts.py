@@ -53,6 +53,20 @@ def watch(model: QGPT | QGRU, worlds: Worlds, steps: int) -> Lesson:
     return Lesson(np.array(agreed).T, np.array(untied).T, latent.numpy())
 
 
+def tally(worlds: Worlds, steps: int, rewards: bool) -> Lesson:
+    """A control that learns no values. It picks the action most taken in a state, or with the most `rewards` there."""
+    totals, agreed, untied, ties = worlds.q.copy(), [], [], np.random.default_rng(0)
+    for _ in range(steps):
+        transition, ahead = worlds.step(worlds.values)
+        state, action, following = transition[:, :3].astype(int).T
+        own = totals[worlds.rows, following]
+        choices = (own == own.max(1, keepdims=True)) * (1 + ties.random(own.shape))
+        agreed.append(choices.argmax(1) == ahead.argmax(1))
+        untied.append((ahead == ahead.max(1, keepdims=True)).sum(1) == 1)
+        totals[worlds.rows, state, action] += transition[:, 3] if rewards else 1
+    return Lesson(np.array(agreed).T, np.array(untied).T, totals)
+
+
 @torch.no_grad()
 def play(model: QGPT | None, worlds: Worlds, steps: int, epsilon: float) -> np.ndarray:
     """The rewards (worlds, steps) that a model earns by itself, or with None, that the table earns."""

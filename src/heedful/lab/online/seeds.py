@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from heedful.lab.stats import Estimate
+from heedful.lab.stats import Estimate, student
 
 
 def over_seeds(values: Sequence[float]) -> Estimate | float:
@@ -12,12 +12,5 @@ def over_seeds(values: Sequence[float]) -> Estimate | float:
     count, mean = len(values), float(np.mean(values))
     if count == 1:
         return round(mean, 4)
-    half = _critical(count - 1) * float(np.std(values, ddof=1)) / count**0.5
+    half = student(count - 1) * float(np.std(values, ddof=1)) / count**0.5
     return {"value": round(mean, 4), "low": round(mean - half, 4), "high": round(mean + half, 4), "n": count}
-
-
-def _critical(freedom: int) -> float:
-    # With t = sqrt(freedom) * tan(angle), the angle's density is cos(angle) ** (freedom - 1).
-    angles = np.linspace(0, np.pi / 2, 100_000)
-    mass = (np.cos(angles) ** (freedom - 1)).cumsum()
-    return float(freedom**0.5 * np.tan(np.interp(0.95 * mass[-1], mass, angles)))
