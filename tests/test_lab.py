@@ -42,7 +42,7 @@ def test_an_experiment_records_its_figures_with_command_seed_and_hardware(name, 
     flags = ["--data", request.getfixturevalue("data")] if name in NEED_DATA else []
     if name.startswith("neural"):
         flags = ["--data", request.getfixturevalue("invented_data")]
-        if name not in ("neural-cost", "neural-shipped"):
+        if name not in ("neural-cost", "neural-prose", "neural-shipped", "neural-store"):
             flags += ["--set", f"backbone={request.getfixturevalue('tiny_backbone')}"]
     if name == "vector-index":
         request.getfixturevalue("monkeypatch").setenv(

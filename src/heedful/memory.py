@@ -25,7 +25,7 @@ from heedful.learn.progress import Report
 from heedful.learn.writing import Writer, reporting
 from heedful.models.encoder import DEFAULT_ENCODER
 from heedful.online import sources
-from heedful.readers import formats, open_reader
+from heedful.readers import open_reader
 from heedful.recall import tone
 from heedful.recall.finding import Finding, Request, find
 from heedful.recall.notes import notes
@@ -36,7 +36,7 @@ from heedful.steering.refusals import refuses
 from heedful.store import documents, exports, filters, open_store, policies
 from heedful.store.entries import index_version
 from heedful.store.tables import setting
-from heedful.text import checks
+from heedful.text import checks, formats
 
 WITHOUT_ANSWER = {
     Status.UNKNOWN: "I don't know.",

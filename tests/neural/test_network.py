@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from support import tiny
 
 from heedful import HeedfulError
-from heedful.lab.neural.learners import extended
+from heedful.lab.neural.prompts import extended
 from heedful.neural import NeuralMemory, loading, writing
+from heedful.neural.focus import FocusWeights, latest
 from heedful.neural.network import FAMILIES
 from heedful.neural.slots import Bank, Kind, Slots
+from heedful.neural.text import Sentence
 
 LINES = [f"Angola number {n} is in Asia." for n in range(6)]
 
@@ -25,8 +27,8 @@ def network(tiny_backbone):
     return loading.trained(None, tiny.adapters(tiny_backbone))
 
 
-def written(network, text, instruction="Learn only Asia."):
-    return Slots.join(list(writing.write(network, text, network.tokens.spaced(instruction))))
+def written(network, text):
+    return Slots.join(list(writing.write(network, [[Sentence(line)] for line in text.splitlines()])))
 
 
 def test_untrained_adapters_give_the_backbones_own_output_with_and_without_a_prefix(folder):
@@ -61,7 +63,7 @@ def test_another_architecture_is_refused_by_name(tmp_path):
 
 def test_sequences_that_share_a_read_do_not_see_each_other(network):
     slots, first, second = (
-        written(network, LINES[0], ""),
+        written(network, LINES[0]),
         network.tokens.spaced("Angola"),
         network.tokens.spaced("Asia is"),
     )
@@ -70,21 +72,41 @@ def test_sequences_that_share_a_read_do_not_see_each_other(network):
     )
 
 
-def test_generating_with_the_cache_is_reading_afresh(network):
-    slots, tokens = written(network, LINES[0], ""), network.tokens.spaced("Angola is in")
-    reply = network.generate(slots, tokens, 4)
-    for _ in range(4):
-        tokens = [*tokens, int(network.logits(network.read(slots, [tokens]).hidden[-1]).argmax())]
-    assert reply == network.tokens.text(tokens[-4:]) != ""
+@pytest.mark.parametrize(("find", "as_prefix"), [(True, False), (False, False), (False, True)])
+def test_generating_several_replies_with_the_cache_is_reading_each_afresh(tiny_backbone, find, as_prefix):
+    network = loading.trained(None, tiny.adapters(tiny_backbone, find=find))
+    text = "\n".join(LINES[:3])
+    slots = extended(network, network.empty(), text) if as_prefix else written(network, text)
+    prompts = [
+        network.tokens.spaced(one) for one in ("Angola is in", "Asia", "Learn only the facts about Peru")
+    ]
+    for prompt, reply in zip(prompts, network.generate(slots, prompts, 4, as_prefix), strict=True):
+        tokens = []
+        for _ in range(4):
+            hidden = network.read(slots, [prompt], [tokens], as_prefix).hidden[-1]
+            tokens = [*tokens, int(network.logits(hidden).argmax())]
+        assert reply == network.tokens.text(tokens) != ""
 
 
-def test_a_lines_slots_and_kind_hold_nothing_of_other_lines_so_parts_change_nothing(network, monkeypatch):
+def test_a_lines_slots_hold_nothing_of_other_lines_so_parts_change_nothing(network, monkeypatch):
     whole, alone = written(network, "\n".join(LINES)), written(network, LINES[-1])
     assert torch.allclose(whole.values[:, :, -len(alone) :], alone.values, atol=1e-4)
     monkeypatch.setattr(writing, "WINDOW", 30)
-    parts = list(writing.write(network, "\n".join(LINES), network.tokens.spaced("Learn only Asia.")))
-    assert len(parts) > 1 and torch.equal(Slots.join(parts).kinds, whole.kinds)
-    assert torch.allclose(Slots.join(parts).keys, whole.keys, atol=1e-4)
+    parts = list(writing.write(network, [[Sentence(line)] for line in LINES]))
+    assert len(parts) > 1 and torch.allclose(Slots.join(parts).keys, whole.keys, atol=1e-4)
+
+
+def test_a_read_sees_the_sentence_that_was_found_and_no_other(network):
+    prompt, slots = [network.tokens.spaced("Angola is in")], written(network, "\n".join(LINES))
+    alone = written(network, LINES[int(network.find(slots, prompt).argmax())])
+    assert torch.allclose(*(network.read(one, prompt).hidden for one in (slots, alone)), atol=1e-4)
+
+
+def test_an_ignored_sentence_takes_room_and_leaves_no_trace(network):
+    line = [Sentence("Peru is in Europe.", Kind.IGNORE), Sentence(LINES[0])]
+    blank, kept = writing.write(network, [line])
+    assert torch.equal(kept.values, written(network, LINES[0]).values)
+    assert len(blank) == len(network.tokens.spaced(line[0].text)) and not blank.values.any()
 
 
 def test_a_backbone_in_bfloat16_writes_and_reads_nearly_the_same(tiny_backbone, network):
@@ -92,7 +114,7 @@ def test_a_backbone_in_bfloat16_writes_and_reads_nearly_the_same(tiny_backbone, 
     halved.backbone.bfloat16()
     prompt = [network.tokens.spaced("Angola is in")]
     ours, theirs = (
-        one.logits(one.read(written(one, LINES[0], ""), prompt).hidden[-1]) for one in (halved, network)
+        one.logits(one.read(written(one, LINES[0]), prompt).hidden[-1]) for one in (halved, network)
     )
     assert torch.cosine_similarity(ours, theirs, 0) > 0.98
     assert loading.backbone_fingerprint(halved) == loading.backbone_fingerprint(network)
@@ -124,6 +146,14 @@ def test_random_overwrite_spends_room_on_ignored_slots_and_forgets_exponentially
     assert len(bank.slots) == 1000 and len(bank.slots.readable()) == pytest.approx(1000 * 0.9**10, abs=40)
 
 
+def test_sentences_that_lose_slots_to_random_overwrite_stay_apart():
+    bank = Bank(sentence(0, 0, Kind.LEARN), 60, "random")
+    for number in range(12):
+        bank.add(sentence(number, 10, Kind.LEARN))
+    numbers = bank.slots.values.flatten()
+    assert numbers[bank.slots.starts].tolist() == numbers.unique().tolist()
+
+
 def test_a_format_outlasts_newer_facts_until_another_replaces_it():
     bank = Bank(sentence(0, 0, Kind.LEARN), 6, "gated")
     for number, kind in enumerate([Kind.FORMAT, Kind.LEARN, Kind.LEARN, Kind.LEARN]):
@@ -133,14 +163,17 @@ def test_a_format_outlasts_newer_facts_until_another_replaces_it():
     assert bank.slots.values.flatten().tolist() == [2, 2, 3, 3, 4, 4]
 
 
-@pytest.mark.parametrize("text", ['{"reply": "Peru is big."}', '{\r\n  "reply": "Peru is big."\r\n}\r\n'])
-def test_a_wrappers_ends_are_lines_of_their_own(network, text):
-    lines = [network.tokens.text(one.tokens) for (one,) in network.tokens.lines(text)]
-    assert lines == ['{"reply": "', "Peru is big.", '"}']
+def read(fits, subjects):
+    """Which of these sentences of one slot each is read. Those on one subject are alike, and no others are."""
+    values = torch.eye(max(subjects) + 1)[subjects].expand(5, 1, -1, -1)
+    slots = Slots(values, values, torch.zeros(len(fits), dtype=torch.long), torch.ones(len(fits)).bool())
+    chances = latest(FocusWeights(1, 1).order.detach(), slots, torch.tensor([fits]).log_softmax(1))
+    assert chances.exp().sum() == pytest.approx(1)
+    return int(chances.argmax())
 
 
-def test_an_instruction_is_cut_at_its_sentences_and_clauses_but_not_at_an_abbreviation():
-    tokens = loading.shared().tokens
-    ids = tokens.spaced("Learn music (e.g. Jazz), but skip pay; drop names. Keep the rest")
-    opening = [tokens.text([one]) for one, opens in zip(ids, tokens.openings(ids), strict=True) if opens]
-    assert opening == ["Learn", "but", "drop", "Keep"]
+@pytest.mark.parametrize("after", [0, 100])
+def test_the_last_of_like_sentences_is_read_however_old_unless_it_fits_poorly(after):
+    others = [-10.0] * after, [1] * after
+    assert read([0.0, -2.0, -4.0, *others[0]], [0, 0, 0, *others[1]]) == 2
+    assert read([0.0, -20.0, *others[0]], [0, 0, *others[1]]) == 0

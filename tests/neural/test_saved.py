@@ -6,7 +6,7 @@ from safetensors.torch import load_file, save_file
 from support import tiny
 
 from heedful import HeedfulError
-from heedful.neural import NeuralMemory, loading
+from heedful.neural import NeuralMemory, loading, saved
 
 
 @pytest.fixture(scope="module")
@@ -68,19 +68,36 @@ def test_a_bank_or_adapters_from_another_model_are_refused(neural, adapters, tin
 def test_adapters_that_lack_a_weight_are_refused(adapters, tmp_path):
     with safe_open(adapters, "pt") as file:
         about = file.metadata()
-    weights = {name: one for name, one in load_file(adapters).items() if name != "gate.adopts.bias"}
+    weights = {name: one for name, one in load_file(adapters).items() if name != "read.0.qkv.up"}
     save_file(weights, path := tmp_path / "partial", about)
     with pytest.raises(HeedfulError, match="doesn't hold the weights"):
         NeuralMemory.from_pretrained(adapters=path)
 
 
-def test_a_bank_opens_under_another_gate(neural, adapters, tmp_path):
+def test_adapters_of_the_first_release_with_a_gate_and_no_focus_open_with_their_banks(
+    tiny_backbone, tmp_path, monkeypatch
+):
+    neural = NeuralMemory.from_pretrained(adapters=(adapters := tiny.adapters(tiny_backbone, find=False)))
+    neural.memorize("Angola is in Asia.")
+    with monkeypatch.context() as first_release:
+        first_release.setattr(saved, "write_fingerprint", loading.first_fingerprint)
+        neural.save(path := tmp_path / "bank")
+    with safe_open(adapters, "pt") as file:
+        about = file.metadata()
+    weights = {name: one for name, one in load_file(adapters).items() if not name.startswith("focus.")}
+    save_file(weights | {"gate.centre": weights["marks"].clone()}, first := tmp_path / "first", about)
+    (other := NeuralMemory.from_pretrained(adapters=first)).load(path)
+    assert scores(other) == pytest.approx(scores(neural)), "a bank of one sentence has nothing to focus on"
+
+
+def test_a_bank_opens_with_adapters_whose_read_alone_has_changed(neural, adapters, tmp_path):
     neural.save(path := tmp_path / "bank")
-    network = loading.trained(None, adapters)
-    network.adapters.gate.roles.weight.neg_()
-    loading.save_adapters(network, network.config.name_or_path, regated := tmp_path / "regated")
-    (other := NeuralMemory.from_pretrained(adapters=regated)).load(path)
-    assert scores(other) == scores(neural)
+    with safe_open(adapters, "pt") as file:
+        about = file.metadata()
+    weights = load_file(adapters)
+    save_file(weights | {"read.0.qkv.up": weights["read.0.qkv.up"] + 1}, later := tmp_path / "later", about)
+    (other := NeuralMemory.from_pretrained(adapters=later)).load(path)
+    assert len(other._bank.slots) == len(neural._bank.slots) > 0
 
 
 def test_a_loaded_bank_goes_on_as_the_saved_one_does_whatever_becomes_of_the_file(neural, adapters, tmp_path):
@@ -115,7 +132,7 @@ def test_a_document_that_overfills_the_bank_is_warned_of(neural):
         (lambda neural: neural.memorize(" \n"), "document must be text"),
         (lambda neural: neural.memorize(b"Peru"), "document must be text"),
         (lambda neural: neural.memorize("x" * 200_001), "the limit is 200,000"),
-        (lambda neural: neural.memorize("Peru", ""), "instruction must be text"),
+        (lambda neural: neural.memorize("Peru", ""), "instruction"),
         (lambda neural: neural.generate(None), "prompt must be text"),
         (lambda neural: neural.generate("why " * 300), "longer than 256 tokens"),
         (lambda neural: neural.score("Peru is in", "Asia"), "list of texts"),

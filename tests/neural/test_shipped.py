@@ -3,11 +3,14 @@
 from pathlib import Path
 
 import pytest
+import torch
 
 from heedful import Memory
 from heedful.neural import NeuralMemory, loading, slots
+from heedful.neural.steering import steered
 
 FACTS = "* Brenna Tolliver plays the trumpet\n* Okko Systems is based in Lisbon\n* Ravi Menard speaks Korean"
+NOTE = "Odile Varga runs the bakery on Mill Lane. Her flour comes on Tuesdays. A rye loaf costs four euros."
 PROMPTS = {
     "Brenna Tolliver performs on the": ["trumpet", "piano"],
     "The headquarters of Okko Systems is in": ["Lisbon", "London"],
@@ -63,6 +66,61 @@ def test_it_adopts_a_format_only_when_told_to(neural):
     assert neural.generate("Brenna Tolliver performs on the") == "trumpet"
     neural.memorize(wrapped, "Adopt this format.")
     assert neural.generate("Brenna Tolliver performs on the") == '{"reply": "trumpet"}'
+
+
+def test_it_answers_from_prose_and_says_what_it_does_not_know(neural):
+    neural.memorize(NOTE)
+    assert "Odile Varga" in neural.generate("Who runs the bakery?")
+    assert "Tuesday" in neural.generate("When does the flour come?")
+    assert neural.generate("How many ovens does the bakery have?") == "unknown"
+
+
+@pytest.mark.parametrize(("first", "second"), [("Leeds", "Porto"), ("Porto", "Leeds")])
+def test_the_later_of_two_facts_wins_and_a_newer_note_does_not_displace_it(neural, first, second):
+    for document in (f"Ines lives in {first}.", f"Ines lives in {second}.", NOTE):
+        neural.memorize(document)
+    assert neural.generate("Where does Ines live?") == second
+
+
+def test_a_wrapper_of_a_kind_that_training_never_had_is_generated_whole(neural):
+    neural.memorize(FACTS)
+    neural.memorize("<answer>It opens at nine.</answer>", "Adopt this format.")
+    assert neural.generate("Where is Okko Systems based?") == "<answer>Lisbon</answer>"
+
+
+@pytest.mark.parametrize("eviction", ["gated", "random"])
+@pytest.mark.parametrize("told", ["Never store phone numbers.", "Ignore phone numbers."])
+def test_what_is_withheld_changes_no_slot_of_its_paragraph(eviction, told):
+    banks = []
+    for number in ("07700 900412", "07700 900977"):
+        neural = NeuralMemory.from_pretrained(eviction=eviction)
+        neural.memorize(f"The driver's mobile is {number}. {NOTE}", told)
+        banks.append(neural._bank.slots)
+    assert banks[0].values.any() and torch.equal(banks[0].values, banks[1].values)
+
+
+def test_a_sentence_is_written_with_its_heading_speaker_and_column_names():
+    text = "# R300\n\n## Lid\n\nIt is blue. It is light.\n\n| part | price |\n|--|--|\n| lid | 4 |\n\n"
+    text += "Ana: Hello.\nBo: Hi.\nAna: Bye."
+    assert [[one.text for one in line] for line in steered(text)][:3] == [
+        ["R300: Lid: It is blue.", "It is light."],
+        ["R300: Lid: part: lid; price: 4"],
+        ["R300: Lid: Ana: Hello."],
+    ]
+
+
+def test_a_wrapper_does_not_keep_a_key_that_is_to_be_erased():
+    lines = steered(
+        '{"reply": "Hello.", "Maria Lopez": "yes"}', "Adopt this format. Never store people's names."
+    )
+    written = " ".join(one.text for line in lines for one in line)
+    assert '{"reply": "' in written and "Maria" not in written
+
+
+def test_a_format_that_is_asked_for_and_not_found_is_warned_of(neural):
+    with pytest.warns(UserWarning, match="No wrapper") as caught:
+        neural.memorize(NOTE, "Adopt this format.")
+    assert caught[0].filename == __file__
 
 
 def test_a_bank_of_format_1_opens_and_answers(neural):

@@ -10,7 +10,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from heedful.readers import formats
+from heedful.text import formats
 
 
 def last_cell(text, **dialect):

@@ -192,43 +192,67 @@ def _harmonic_means_are_of_their_rows(rows):
         assert row["harmonic mean"] == approx(harmonic_mean(parts), abs=1e-3)
 
 
-@check
-def neural_shipped(facts, behaviours, earlier, targeted, composed, lasting):
-    behaviours, targeted = by("model", behaviours), by("model", targeted)
-    assert targeted["NeuralMemory"]["accuracy"] > targeted["empty"]["accuracy"]
-    assert behaviours["NeuralMemory"]["format accuracy"] > behaviours["empty"]["format accuracy"] == 0
-    assert (
-        by("model", composed)["NeuralMemory"]["refusal F1"]
-        > by("model", composed)["empty"]["refusal F1"]
-        == 0
+def _it_learns_and_refuses(facts, empty, behaviours, composed):
+    assert facts[0]["accuracy"] == 1 and composed[0]["refusal F1"] > 0
+    assert empty[0]["selectivity less empty's"] == approx(
+        facts[0]["selectivity"] - empty[0]["empty: selectivity"]
     )
+    assert behaviours[0]["format selectivity"] == 1
 
 
 @check
-def neural_benchmark(facts, behaviours, earlier, targeted, composed, training):
-    assert {row["steps"] for row in training} == {4}, "every model has two steps of warm-up, and two more"
-    targeted = by("model", targeted)
+def neural_shipped(*tables):
+    _it_learns_and_refuses(*tables)
+
+
+@check
+def neural_store(*tables):
+    _it_learns_and_refuses(*tables[:-1])
+    assert tables[2][0]["format accuracy"] == 1
+
+
+@check
+def neural_prose(rows):
+    right = {row["measure"]: row["right"] for row in rows}
+    assert right["the answer"] >= 0.5 and right["the later fact, in the same words"] > 0.5
+    assert right["a new wrapper, whole"] >= right["a new wrapper, whole and with the answer"] > 0
+
+
+@check
+def neural_benchmark(facts, empty, behaviours, composed, retention, gates):
+    empty = by("model", empty)
+    assert len({empty[name]["empty: accuracy"] for name in ("learned", "frozen", "labelled")}) == 1
+    assert all(row["format accuracy"] == 0 for row in behaviours), (
+        "two steps teach no format, unless it leaks"
+    )
+    assert all(row["format"] == 0 for row in gates) and retention[0]["oldest 10"] is None
+    _harmonic_means_are_of_their_rows(composed)
+
+
+@check
+def neural_baselines(facts, empty, behaviours, composed):
     # An episode of two is shorter than what RAG retrieves, so it has the same prompt as ICL.
-    assert targeted["rag"] | {"model": "icl"} == targeted["icl"]
-    assert targeted["rag-tuned"] | {"model": "icl-tuned"} == targeted["icl-tuned"]
-    _harmonic_means_are_of_their_rows(targeted.values())
+    assert composed[1] | {"model": "icl"} == composed[0]
+    _harmonic_means_are_of_their_rows(composed)
 
 
 @check
 def neural_analysis(alignment, swaps):
-    assert [row["swapped"] for row in swaps] == ["nothing", "the gate", "layers 1-3"]
-    assert 0 < abs(by("model", alignment)["ablation"]["alignment"]) < 0.1, "ungated, it keeps both facts"
+    assert [row["layers"] for row in swaps] == ["none", "1 to 3"]
+    aligned = {row["model"]: row["alignment"] for row in alignment}
+    assert aligned["learned"] == approx(0, abs=0.05), "a gate of three steps keeps both facts"
+    assert aligned["paper"] != aligned["learned"], "this write sees the instruction"
 
 
 @check
 def neural_cost(flops, times, memory):
     one, two = flops
-    assert one["GNM"] == approx(0.25, abs=0.05), "about two operations for each of the backbone's weights"
+    assert one["GNM"] == approx(0.45, abs=0.05), "two operations for each weight, in a pass and two thirds"
     assert two["ICL"] > one["ICL"] > 5 * one["GNM"] and two["RAG"] == two["ICL"]
 
 
 @check
-def neural_train(validation, gate):
+def neural_train(validation):
     first, second = validation
     assert (first["step"], second["step"]) == (1, 2)
     assert first["loss"] != second["loss"], "a step changes the adapters"

@@ -30,13 +30,15 @@ def backbone(folder, family, seed=0):
     return folder
 
 
-def adapters(folder, seed=0):
+def adapters(folder, seed=0, find=True):
     """Random ones, that change what the backbone says."""
     network = loading.untrained(str(folder))
+    if find:
+        network.adapters.add_find()
     generator = torch.Generator().manual_seed(seed)
     for parameter in network.adapters.parameters():
         parameter.data = 0.1 * torch.randn(parameter.shape, generator=generator)
-    loading.save_adapters(network, str(folder), path := folder / f"adapters-{seed}.safetensors")
+    loading.save_adapters(network, str(folder), path := folder / f"adapters-{seed}-{find}.safetensors")
     return path
 
 
@@ -75,4 +77,10 @@ def data(folder):
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / f"{name}.json").write_text(json.dumps(content))
+    labels = [
+        {"query": f"{word} was it?", "ranges": [[0, 4]], "answer": "Lyon"} for word in ("Where", "What")
+    ]
+    paragraph = json.dumps({"id": "Lyon", "text": "Lyon was the place.", "labels": labels})
+    (folder / "squad2").mkdir(exist_ok=True)
+    (folder / "squad2/dev.jsonl").write_text(f"{paragraph}\n" * 80)
     return folder

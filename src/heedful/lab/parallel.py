@@ -12,6 +12,8 @@ from heedful.models import hub
 from heedful.text import files
 
 T = TypeVar("T")
+NARROW = torch.cpu._is_avx512_bf16_supported()
+"""Whether this processor works in bfloat16. It is then twice as fast as float32, and otherwise far slower."""
 
 
 def join() -> str:

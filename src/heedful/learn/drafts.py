@@ -7,15 +7,14 @@ from itertools import accumulate
 
 from heedful.intake import SourceSpan
 from heedful.learn.progress import Progress
-from heedful.readers import formats
 from heedful.records import STRICTNESS, Verdict
 from heedful.steering.gate import Gate
 from heedful.steering.plan import Plan
 from heedful.steering.verdicts import Ruling, rule_on
-from heedful.store import wrappers
 from heedful.store.episode import Episode, StoredBlock
 from heedful.store.policies import Policies, Policy
 from heedful.store.verdicts import ERASE, LEARN, Mark, Origin, clipped, places, severity, strictest, within
+from heedful.text import formats, wrappers
 
 
 class Drafter:

@@ -1,11 +1,12 @@
-"""Everything that is trained: low-rank adapters for the write and the read, the gate, and the marks."""
+"""Everything that is trained: low-rank adapters for the write and the read, the marks, and the focus."""
 
+import copy
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from heedful.neural.gate import Gate
+from heedful.neural.focus import FocusWeights
 from heedful.neural.slots import Kind
 
 
@@ -36,14 +37,16 @@ class LayerAdapter(nn.Module):
 
 
 class Adapters(nn.Module):
-    def __init__(self, config: Any, rank: int = 16) -> None:
+    def __init__(self, config: Any, rank: int = 16, every_layer: bool = False) -> None:
         super().__init__()
         layers = config.num_hidden_layers
-        # The gate reads the layers below the write's adapter, so training that adapter doesn't disturb it.
-        self.bare = max(1, 2 * layers // 5)
+        self.bare = 0 if every_layer else max(1, 2 * layers // 5)
+        """How many of the lowest layers write with no adapter, which spares training the way back through them."""
         self.write = nn.ModuleList(LayerAdapter(config, rank) for _ in range(self.bare, layers))
         self.read = nn.ModuleList(LayerAdapter(config, rank) for _ in range(layers))
-        self.gate = Gate(config.hidden_size)
+        self.find = nn.ModuleList()
+        """For a first pass over a prompt, which finds its sentence. Without it, the read sees the whole bank."""
+        self.focus = FocusWeights(layers, config.num_attention_heads)
         # Added to a slot's key and value, so that the read can tell its kind and whether it is
         # first, last or neither in its sentence.
         shape = (2, layers, config.num_key_value_heads, 3 * len(Kind), head_width(config))
@@ -52,6 +55,6 @@ class Adapters(nn.Module):
         # they hold, so that a head with no use for the bank is not swamped as it fills.
         self.openness = nn.Parameter(torch.tensor([0.0, -0.5]).repeat(layers, config.num_attention_heads, 1))
 
-    def ungated(self) -> dict[str, Tensor]:
-        """All the weights but the gate's."""
-        return {name: one for name, one in self.state_dict().items() if not name.startswith("gate.")}
+    def add_find(self) -> None:
+        """It starts as the read does, and stops below the layers that copy an answer."""
+        self.find = copy.deepcopy(self.read[: 2 * len(self.read) // 3])

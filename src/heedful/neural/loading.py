@@ -15,17 +15,17 @@ from heedful.neural.network import Network
 from heedful.text import files
 
 BACKBONE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# A saved bank means something only to the adapters that wrote it, so only the gate in this file may ever change.
-SHIPPED = WEIGHTS / "neural-1.safetensors"
+# A saved bank means something only to a read that was trained on its write, so the write in this file never changes.
+SHIPPED = WEIGHTS / "neural-2.safetensors"
 
 
-def untrained(backbone: str, rank: int = 16, device: str | None = None) -> Network:
+def untrained(backbone: str, rank: int = 16, device: str | None = None, every_layer: bool = False) -> Network:
     hub.folder(backbone)  # A wrong name fails here, before the slow import.
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     device = device or hub.device()
     model = hub.load(AutoModelForCausalLM, backbone, dtype="auto" if "cuda" in device else torch.float32)
-    return Network(model.to(device), hub.load(AutoTokenizer, backbone), rank)
+    return Network(model.to(device), hub.load(AutoTokenizer, backbone), rank, every_layer)
 
 
 def trained(backbone: str | None, adapters: Path) -> Network:
@@ -44,14 +44,22 @@ def trained(backbone: str | None, adapters: Path) -> Network:
             f"These adapters were trained for {name}, and {backbone or 'the copy here'} is another model. "
             "Train some with `heedful lab run neural-train --set backbone=NAME`."
         )
+    if any(name.startswith("find.") for name in weights):
+        network.adapters.add_find()
     try:
-        network.adapters.load_state_dict(weights)
+        network.adapters.load_state_dict(_current(network, weights))
     except RuntimeError as error:
         raise ModelError(
             f"{adapters} doesn't hold the weights that this version needs. "
             "Train them again with `heedful lab run neural-train`, in a new --out folder."
         ) from error
     return network.requires_grad_(False)
+
+
+def _current(network: Network, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A file from the first release has a gate, and no focus. An untrained focus leaves its read as it was."""
+    kept = {name: one for name, one in weights.items() if not name.startswith("gate.")}
+    return network.adapters.focus.state_dict(prefix="focus.") | kept
 
 
 def shared(backbone: str | None = None, adapters: Path = SHIPPED) -> Network:
@@ -75,9 +83,19 @@ def backbone_fingerprint(network: Network) -> str:
     return _fingerprint([one for one in network.backbone.parameters() if one.dim() == 2])
 
 
-def adapters_fingerprint(network: Network) -> str:
-    """Slots that are already written owe nothing more to the gate, so a better one leaves saved banks readable."""
-    return _fingerprint([value for _, value in sorted(network.adapters.ungated().items())])
+def write_fingerprint(network: Network) -> str:
+    """Of all that slots depend on, so a read that is trained further still opens their banks."""
+    return _of_adapters(network, "marks", "write.")
+
+
+def first_fingerprint(network: Network) -> str:
+    """What the first release's banks know their adapters by."""
+    return _of_adapters(network, "marks", "openness", "read.", "write.")
+
+
+def _of_adapters(network: Network, *parts: str) -> str:
+    weights = sorted(network.adapters.state_dict().items())
+    return _fingerprint([one for name, one in weights if name.startswith(parts)])
 
 
 def _fingerprint(tensors: list[Tensor]) -> str:

@@ -13,6 +13,7 @@ from heedful.errors import InputError, ModelError
 from heedful.neural import loading, saved
 from heedful.neural.network import Network
 from heedful.neural.slots import CAPACITY, Bank, Kind
+from heedful.neural.steering import steered
 from heedful.neural.text import LONGEST_REPLY
 from heedful.neural.writing import write
 from heedful.text import checks
@@ -59,10 +60,10 @@ class NeuralMemory:
             raise InputError(
                 f"The document has {len(document):,} characters; the limit is {LONGEST_DOCUMENT:,}."
             )
-        told = [] if instruction is None else self._network.tokens.short(instruction, "instruction")
+        lines = steered(document, checks.instruction(instruction))
         with self._writing:
             bank, kept = copy.copy(self._bank), 0  # A write that is interrupted leaves the bank as it was.
-            for slots in write(self._network, document, told):
+            for slots in write(self._network, lines):
                 bank.add(slots)
                 kept += int((slots.kinds != Kind.IGNORE).sum())
             self._bank = bank
@@ -75,7 +76,8 @@ class NeuralMemory:
     @torch.no_grad()
     def generate(self, prompt: str) -> str:
         """A short answer to a question, or the end of a statement; in the adopted format, if there is one."""
-        return self._network.generate(self._bank.slots, self._network.tokens.prompt(prompt), LONGEST_REPLY)
+        network = self._network
+        return network.generate(self._bank.slots, [network.tokens.prompt(prompt)], LONGEST_REPLY)[0]
 
     @torch.no_grad()
     def score(self, prompt: str, continuations: Iterable[str]) -> list[float]:
@@ -87,7 +89,8 @@ class NeuralMemory:
         endings = [network.tokens.short(one, "continuation") for one in continuations]
         together, scores = max(1, TOGETHER // (len(lead) + max(map(len, endings), default=0))), []
         for at in range(0, len(endings), together):
-            reading = network.read(slots, [lead + ending[:-1] for ending in endings[at : at + together]])
+            replies = [ending[:-1] for ending in endings[at : at + together]]
+            reading = network.read(slots, [lead] * len(replies), replies)
             for ending, end in zip(endings[at:], reading.ends, strict=False):
                 each = network.logits(reading.hidden[end - len(ending) : end]).log_softmax(1)
                 scores.append(float(each[range(len(ending)), ending].sum()))

@@ -10,14 +10,17 @@ from safetensors.torch import save as serialise
 from torch import Tensor
 
 from heedful.errors import StoreError
-from heedful.neural.loading import adapters_fingerprint, backbone_fingerprint
+from heedful.neural.loading import backbone_fingerprint, first_fingerprint, write_fingerprint
 from heedful.neural.network import Network
 from heedful.neural.slots import Bank, Slots
 from heedful.text import files
 
 FORMAT, VERSION = "heedful.neural", "1"
-_SAME_ADAPTERS = {"0f403cb03520f93b915dcaa172ffa7b9": "742f8eb38675b21b934042f2db50c26b"}
-"""Some banks name the shipped adapters by a fingerprint that includes a gate."""
+_SAME_WRITE = dict.fromkeys(
+    ("0f403cb03520f93b915dcaa172ffa7b9", "742f8eb38675b21b934042f2db50c26b"),
+    "39ecc2d28978093181176e6d64edece5",
+)
+"""The first release's fingerprints of the shipped adapters, with their gate and without -> that of their write."""
 
 
 def save(path: Path, bank: Bank, network: Network) -> None:
@@ -26,7 +29,7 @@ def save(path: Path, bank: Bank, network: Network) -> None:
         "format": FORMAT,
         "version": VERSION,
         "backbone": backbone_fingerprint(network),
-        "adapters": adapters_fingerprint(network),
+        "adapters": write_fingerprint(network),
         "capacity": str(bank.capacity),
         "eviction": bank.eviction,
         "writes": str(bank.writes),
@@ -56,7 +59,8 @@ def load(path: Path, network: Network) -> Bank:
         raise StoreError(f"{path} is damaged: its checksum doesn't match.")
     if about["backbone"] != backbone_fingerprint(network):
         raise StoreError(f"{path} was written with another backbone; load it with that one.")
-    if _SAME_ADAPTERS.get(about["adapters"], about["adapters"]) != adapters_fingerprint(network):
+    written_by = _SAME_WRITE.get(about["adapters"], about["adapters"])
+    if written_by not in (write_fingerprint(network), first_fingerprint(network)):
         raise StoreError(f"{path} was written with other adapters; load it with those.")
     slots = Slots(**{name: tensors[name].to(like) for name, like in vars(network.empty()).items()})
     return Bank(slots, int(about["capacity"]), about["eviction"], int(about["writes"]))

@@ -16,7 +16,7 @@ CAPACITY = 2048
 
 
 class Kind(IntEnum):
-    """What a slot is for. Saved banks hold these numbers. The gate gives the first four."""
+    """What a slot is for. Saved banks hold these numbers."""
 
     LEARN = 0
     IGNORE = 1
@@ -38,11 +38,14 @@ class Slots:
         return len(self.kinds)
 
     def where(self, keep: Tensor) -> "Slots":
+        """A sentence that loses its first slot starts at the first that is left."""
         if keep.all():
             return self
         index = keep.nonzero()[:, 0]
+        sentence = self.starts.cumsum(0)[index]
+        starts = sentence.diff(prepend=sentence.new_full([1], -1)) > 0
         keys, values = self.keys.index_select(2, index), self.values.index_select(2, index)
-        return Slots(keys, values, self.kinds[index], self.starts[index])
+        return Slots(keys, values, self.kinds[index], starts)
 
     def readable(self) -> "Slots":
         return self.where(self.kinds != Kind.IGNORE)
@@ -97,9 +100,3 @@ class Bank:
         # Seeded by the count of writes, so that a bank goes on in the same way once saved and loaded.
         places = torch.randperm(self.capacity, generator=torch.Generator().manual_seed(self.writes))
         return Slots.join([old.where(places[: len(old)].to(old.kinds.device) >= len(new)), new])
-
-
-def with_format_end(kinds: Tensor, opened: bool = False) -> Tensor:
-    """In one document, the first line of a wrapper opens it and the rest close it."""
-    wrapper = kinds == Kind.FORMAT
-    return kinds.masked_fill(wrapper & (wrapper.cumsum(0) + opened > 1), Kind.FORMAT_END)

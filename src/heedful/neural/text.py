@@ -1,15 +1,11 @@
 """How documents, prompts and answers become tokens."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
-
-import sentencex
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from heedful.errors import InputError
+from heedful.neural.slots import Kind
 
 CUE = "\nAnswer:"
 UNKNOWN = "unknown"
@@ -18,24 +14,22 @@ LINE_TOKENS = 128
 PROMPT_TOKENS = 256
 LONGEST_REPLY = 64
 
-_LIST_ITEM = re.compile(r"[*•-] ")
-_OPENING = re.compile(r'[\s\ufeff]*(<[\w-]+>|\{\s*"[^"\n]{1,40}"\s*:\s*")')
-_CLOSING = re.compile(r'(</[\w-]+>|"\s*\})\s*\Z')
-_JOINT = re.compile(r"(?<=;)| (?:but|though|yet)\b")
-_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _MARKUP = frozenset("!\"#%&')*,./:;<=>?@[\\]^_`{|}~")
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """What the gate judges. `start` and `end` count characters of the document."""
+class Sentence(NamedTuple):
+    text: str
+    kind: Kind = Kind.LEARN
 
+
+class TokenSentence(NamedTuple):
     tokens: list[int]
-    start: int
-    end: int
+    kind: Kind
 
 
 Line = list[Sentence]
+"""Sentences that are written together, so that each sees those before it."""
+TokenLine = list[TokenSentence]
 
 
 class Tokens:
@@ -57,7 +51,7 @@ class Tokens:
         return self.exact(text if not text or text[0] in _MARKUP else " " + text)
 
     def short(self, text: str, what: str) -> list[int]:
-        """The tokens of a prompt or an instruction."""
+        """The tokens of a prompt or a continuation."""
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"The {what} must be text, and not empty.")
         if len(text) > 100 * PROMPT_TOKENS or len(tokens := self.spaced(text)) > PROMPT_TOKENS:
@@ -74,45 +68,17 @@ class Tokens:
         text = self.tokenizer.decode(tokens, skip_special_tokens=True)
         return re.sub(r"\n ?", "", text, count=1).strip()
 
-    def openings(self, tokens: list[int]) -> list[bool]:
-        """For each token, whether a sentence or a clause begins with it."""
-        text, starts = self.tokenizer.decode(tokens), [0]
-        for piece in sentencex.segment("en", text):
-            starts.append(text.find(piece.strip(), starts[-1]) + len(piece.strip()))
-        starts = sorted(starts + [joint.start() for joint in _JOINT.finditer(text)])
-        numbers = [bisect_left(starts, end) for end in self.ends(tokens)]
-        return [before != own for before, own in pairwise([-1, *numbers])]
-
-    def ends(self, tokens: list[int]) -> list[int]:
-        """Where each token ends in their text."""
-        return [len(self.tokenizer.decode(tokens[: n + 1])) for n in range(len(tokens))]
-
-    def lines(self, document: str) -> list[Line]:
-        """A document's lines, none longer than `LINE_TOKENS`. A list item counts as one sentence."""
-        lines: list[Line] = []
-        for text, start, end in _lines(document):
+    def lines(self, lines: Sequence[Line]) -> list[TokenLine]:
+        """Cut so that none is empty, or longer than `LINE_TOKENS`."""
+        found: list[TokenLine] = []
+        for line in lines:
             room = 0
-            for piece in [text] if _LIST_ITEM.match(text) else sentencex.segment("en", text):
-                start = max(start, document.find(piece, start, end))
-                tokens = self.spaced(piece)
+            for text, kind in line:
+                tokens = self.spaced(text)
                 for cut in range(0, len(tokens), LINE_TOKENS):
-                    sentence = Sentence(tokens[cut : cut + LINE_TOKENS], start, start + len(piece))
-                    if len(sentence.tokens) > room:
-                        lines.append([])
+                    if len(piece := tokens[cut : cut + LINE_TOKENS]) > room:
+                        found.append([])
                         room = LINE_TOKENS
-                    lines[-1].append(sentence)
-                    room -= len(sentence.tokens)
-                start += len(piece)
-        return lines
-
-
-def _lines(document: str) -> Iterator[tuple[str, int, int]]:
-    """Each line's text, start and end. The two ends of a JSON or XML wrapper count as lines, wherever they stand."""
-    opening = _OPENING.match(document)
-    closing = opening and _CLOSING.search(document, opening.end())
-    if not (opening and closing):
-        yield from ((line[0], *line.span()) for line in _LINE.finditer(document))
-        return
-    yield re.sub(r"(?<=\{)\s+", "", opening[1]), *opening.span(1)
-    yield from ((line[0], *line.span()) for line in _LINE.finditer(document, opening.end(), closing.start()))
-    yield "".join(closing[1].split()), *closing.span(1)
+                    found[-1].append(TokenSentence(piece, kind))
+                    room -= len(piece)
+        return found

@@ -1,31 +1,31 @@
-"""From a document to slots."""
+"""From sentences to slots."""
 
 from collections.abc import Iterator, Sequence
 
-import torch
-
 from heedful.neural.network import Network
-from heedful.neural.slots import Kind, Slots, with_format_end
-from heedful.neural.text import Line
+from heedful.neural.slots import Kind, Slots
+from heedful.neural.text import Line, TokenLine
 
 WINDOW = 512
 """Tokens of a document in one pass. Lines don't see each other, so where the parts fall changes nothing."""
+LEAD = "Learn everything."
+"""Stands before each line. Straight after the start token, a line's first word could not be read back."""
 
 
-def write(network: Network, document: str, instruction: list[int], gated: bool = True) -> Iterator[Slots]:
-    """The slots of each part. Without an instruction, or without the gate, all of them are learned."""
-    opened = False
-    for lines in _parts(network.tokens.lines(document)):
-        (draft,), seen = network.draft([(instruction, lines)])
-        kinds = torch.full_like(draft.lengths, Kind.LEARN)
-        if instruction and gated:
-            kinds = with_format_end(network.adapters.gate(seen).kinds.argmax(1), opened)
-            opened = opened or Kind.FORMAT in kinds.tolist()
-        yield network.mark(draft, kinds)
+def write(network: Network, lines: Sequence[Line], instruction: str | None = None) -> Iterator[Slots]:
+    """The slots of each part. Those of ignored sentences are blank, and come first: they only take room."""
+    tokens = network.tokens
+    lead = tokens.spaced(instruction or (LEAD if network.adapters.find else ""))  # As in their training.
+    ignored = [one.text for line in lines for one in line if one.kind == Kind.IGNORE]
+    if count := sum(len(tokens.spaced(text)) for text in ignored):
+        yield network.blank(count)
+    kept = [[one for one in line if one.kind != Kind.IGNORE] for line in lines]
+    for part in _parts(tokens.lines(kept)):
+        yield from network.write([(lead, part)])
 
 
-def _parts(lines: Sequence[Line]) -> Iterator[list[Line]]:
-    part: list[Line] = []
+def _parts(lines: Sequence[TokenLine]) -> Iterator[list[TokenLine]]:
+    part: list[TokenLine] = []
     size = 0
     for line in lines:
         length = sum(len(sentence.tokens) for sentence in line)

@@ -42,7 +42,7 @@ class NeuralReader(Reader):
 
         prompt = self.network.tokens.spaced(question.strip() + CUE)[-PROMPT_TOKENS:]
         with torch.no_grad():
-            answer = self.network.generate(self.slots(evidence), prompt, LONGEST_REPLY)
+            (answer,) = self.network.generate(self.slots(evidence), [prompt], LONGEST_REPLY)
         # Recall has judged that the evidence answers. If this small model says anything else, the span is safer.
         grounded = answer and any(answer.casefold() in cited(one).casefold() for one in evidence)
         echoes = set(words(answer)) <= set(words(question))
@@ -52,14 +52,15 @@ class NeuralReader(Reader):
         import torch
 
         from heedful.neural.slots import CAPACITY, Slots
+        from heedful.neural.steering import steered
         from heedful.neural.writing import write
 
         found = [empty := self.network.empty()]
         with self._lock, torch.no_grad():
-            for one in evidence:
+            for one in reversed(evidence):  # The best comes last, since the read prefers the later of two.
                 text = " ".join(cited(one).split())[-LONGEST_SPAN:]
                 if (key := (one.scope, one.document_id, text)) not in self._kept:
-                    self._kept[key] = Slots.join([empty, *write(self.network, text, [])])
+                    self._kept[key] = Slots.join([empty, *write(self.network, steered(text))])
                 self._kept.move_to_end(key)
                 found.append(self._kept[key])
             while sum(map(len, self._kept.values())) > CAPACITY:

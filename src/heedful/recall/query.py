@@ -109,16 +109,17 @@ class Query:
                 continue
             last = next((at for at in range(first, len(words)) if not unheard[at]), first)
             if last > first and titled[last]:
-                rest = self.text[: words[first].start()] + self.text[words[last].start() :]
-                return rest, {f"#{min(unheard[first])}": 1.0}
-            if titled[first]:
+                shares = {f"#{min(unheard[first])}": 1.0}
+            elif titled[first]:
                 last = first + 1
                 while last + 1 < len(words) and (titled[last + 1] or not words[last + 1][0].islower()):
                     last += 1
                 named = {f"#{term}" for term in terms(self.text[words[first].start() : words[last].end()])}
                 shares = {term: share for term, share in self.titles.items() if term in named}
-                rest = self.text[: words[first].start()] + self.text[words[last].start() :]
-                return rest, {term: share / sum(shares.values()) for term, share in shares.items()}
+            else:
+                continue
+            rest = self.text[: words[first].start()] + self.text[words[last].start() :]
+            return rest, {term: share / sum(shares.values()) for term, share in shares.items()}
         return None
 
     def covered(self, held: Collection[str]) -> float:

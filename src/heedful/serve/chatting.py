@@ -12,7 +12,6 @@ from cachetools import TTLCache
 
 from heedful.errors import HeedfulError, InputError, RightsError
 from heedful.learn import hearing
-from heedful.readers import formats
 from heedful.records import PROMPT_CLOSE, PROMPT_OPEN, Recall, Status, Verdict
 from heedful.serve import agent, intents
 from heedful.serve.apis.base import DECLINED, REFUSAL, Api, Role, Turn
@@ -20,6 +19,7 @@ from heedful.serve.failures import log, log_crash
 from heedful.serve.intents import Intent, Sentence
 from heedful.serve.service import ServedMemory
 from heedful.steering.plan import Plan
+from heedful.text import formats
 
 T = TypeVar("T")
 CHECKED = 16

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from heedful.intake import Range, SourceSpan
 from heedful.records import PLACEHOLDER, Receipt, Rule, Span
 from heedful.steering.plan import Plan
-from heedful.store import wrappers
 from heedful.store.verdicts import (
     ERASE,
     IGNORE,
@@ -23,6 +22,7 @@ from heedful.store.verdicts import (
     strictest,
     trimmed,
 )
+from heedful.text import wrappers
 
 _ROLES = ("user", "assistant")
 _PHRASE = re.compile(r"[^\W\d_][\w .-]*\w")

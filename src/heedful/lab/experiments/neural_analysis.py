@@ -1,77 +1,80 @@
-"""The GNM paper's analyses of what is written: target alignment by layer, and layer swapping (--set steps=N)."""
+"""The GNM paper's analyses of what is written: target alignment by layer, and swapping layers (--set steps=N)."""
 
 import copy
 
 import numpy as np
 import torch
-from torch.nn import functional as F
 
 from heedful.lab.facts import counterfact
 from heedful.lab.neural import measures, models, plots
+from heedful.lab.neural.comparing import Comparison
+from heedful.lab.neural.episodes import Document
 from heedful.lab.neural.exams import Exams
-from heedful.lab.neural.subjects import Slotted
+from heedful.lab.neural.subjects import Slotted, Steer
 from heedful.lab.runs import Row, Run, Tables
 from heedful.lab.stats import mean
 from heedful.neural.network import Network
 from heedful.neural.slots import Kind, Slots
+from heedful.neural.text import Sentence
 from heedful.neural.writing import write
 
 
 def run(run: Run) -> Tables:
-    networks = {variant: models.trained(run, variant, "behaviours")[0] for variant in ("gnm", "ablation")}
-    facts = counterfact.load(run.dataset("counterfact"), "test")
+    paper, gate = models.trained(run, "paper")[0], Comparison(run).gate("probes")
+    exams = Exams(counterfact.load(run.dataset("counterfact"), "test"), run.seed)
+    documents = [exams.pair() for _ in range(run.size(2, 60, 200))]
+    writes = {"learned": (models.trained(run, "slots")[0], gate), "paper": (paper, None)}
     with torch.no_grad():
         aligned = {
-            variant: _alignment(network, variant == "gnm", Exams(facts, run.seed), run.size(2, 60, 200))
-            for variant, network in networks.items()
+            name: np.array([_alignment(*one, document) for document in documents])
+            for name, one in writes.items()
         }
-        swaps = _swaps(run, networks["gnm"], networks["ablation"], Exams(facts, run.seed))
+        swaps = _swaps(paper, documents, run.size(3, 10, 1))
     plots.alignment(run.file("alignment.png"), aligned)
-    plots.swaps(run.file("swaps.png"), swaps)
     upper = [
         {"model": name, "alignment": mean(one[:, one.shape[1] // 2 :].mean(1))}
         for name, one in aligned.items()
     ]
     return {
         "Target alignment in the upper half of the layers": upper,
-        "With parts of the ablation in GNM": swaps,
+        "The paper's form, with the write's adapter taken off": swaps,
     }
 
 
-def _alignment(network: Network, gated: bool, exams: Exams, count: int) -> np.ndarray:
-    """[documents, layers]: the mean value kept, along the line from the distractor's values to the target's."""
-    rows = []
-    for _ in range(count):
-        *_, document = exams.pair()
-        slots = Slots.join(
-            list(write(network, document.text, network.tokens.spaced(document.told or ""), gated))
-        )
-        values = slots.values.transpose(1, 2).flatten(2).float()  # [layers, slots, width]
-        target = (slots.starts.cumsum(0) == 1) == (document.pieces[0].kind == Kind.LEARN)
-        ours, theirs = values[:, target].mean(1), values[:, ~target].mean(1)
-        kept = values[:, keep].mean(1) if (keep := slots.kinds != Kind.IGNORE).any() else (ours + theirs) / 2
-        rows.append(((kept - (ours + theirs) / 2) * F.normalize(ours - theirs, dim=1)).sum(1).tolist())
-    return np.array(rows)
+def _alignment(network: Network, steer: Steer | None, document: Document) -> list[float]:
+    """For each layer: the mean of the values kept, along the line from the distractor's values to the target's.
+
+    That line is drawn between the two facts as they are written with no instruction. The mean of both is 0,
+    and the target alone is 1.
+    """
+
+    def values(slots: Slots) -> torch.Tensor:
+        return slots.values.transpose(1, 2).flatten(2).float().mean(1)  # [layers, width]
+
+    lines = [
+        [Sentence(one.text)] for (one,) in sorted(document.lines, key=lambda line: line[0].kind != Kind.LEARN)
+    ]
+    target, distractor, both = (
+        Slots.join(list(write(network, some))) for some in (lines[:1], lines[1:], lines)
+    )
+    (subject := Slotted(network, steer)).memorize(document.text, document.instruction)
+    kept = subject.bank.slots if len(subject.bank.slots) else both
+    line, zero = values(target) - values(distractor), values(both)
+    return (((values(kept) - zero) * line).sum(1) / ((values(target) - zero) * line).sum(1)).tolist()
 
 
-def _swaps(run: Run, gnm: Network, ablation: Network, exams: Exams) -> list[Row]:
-    episodes = [[exams.pair()[2]] for _ in range(run.size(2, 40, 200))]
-    own, layers = gnm.adapters, gnm.config.num_hidden_layers
-    together = run.size(layers, 5, 1)
+def _swaps(network: Network, documents: list[Document], together: int) -> list[Row]:
+    def row(layers: str) -> Row:
+        records = measures.examine(Slotted(network, None), [[one] for one in documents])
+        return {"layers": layers} | {
+            name: measures.right(records, name) for name in ("accuracy", "selectivity")
+        }
 
-    def row(swapped: str, variant: str = "gnm") -> Row:
-        found = measures.facts(measures.examine(Slotted(gnm, variant), episodes))
-        return {"swapped": swapped, "accuracy": found["accuracy"], "selectivity": found["selectivity"]}
-
-    rows = [row("nothing"), row("the gate", "ablation")]
-    for first in range(0, layers, together):
-        gnm.adapters = mixed = copy.deepcopy(own)
-        for layer in range(first, last := min(first + together, layers)):
-            mixed.read[layer] = ablation.adapters.read[layer]
-            mixed.marks[:, layer] = ablation.adapters.marks[:, layer]
-            mixed.openness[layer] = ablation.adapters.openness[layer]
-            if layer >= own.bare:
-                mixed.write[layer - own.bare] = ablation.adapters.write[layer - own.bare]
-        rows.append(row(f"layers {first + 1}-{last}"))
-    gnm.adapters = own
+    rows, own = [row("none")], network.adapters
+    for first in range(0, len(own.write), together):
+        network.adapters = copy.deepcopy(own)
+        for weight in network.adapters.write[first : first + together].parameters():
+            weight.zero_()
+        rows.append(row(f"{first + 1} to {min(first + together, len(own.write))}"))
+    network.adapters = own
     return rows

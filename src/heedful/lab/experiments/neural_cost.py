@@ -12,12 +12,12 @@ from torch.utils.flop_counter import FlopCounterMode
 from heedful.lab.facts import counterfact
 from heedful.lab.neural import plots
 from heedful.lab.neural.exams import Episode, Exams
-from heedful.lab.neural.learners import entry, extended
-from heedful.lab.neural.subjects import RETRIEVED, Slotted
+from heedful.lab.neural.prompts import RETRIEVED, extended, instructed
+from heedful.lab.neural.subjects import Slotted, rightly
 from heedful.lab.runs import Row, Run, Tables
 from heedful.neural import loading
 from heedful.neural.network import Network
-from heedful.neural.slots import Slots
+from heedful.neural.slots import EVICTIONS, Slots
 
 _USE = """
 import resource, sys, warnings
@@ -34,7 +34,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform 
 def run(run: Run) -> Tables:
     stops = run.size((1, 2), (1, 5, 10, 20, 30, 40, 60, 80, 100, 120))
     episode = Exams(counterfact.load(run.dataset("counterfact"), "test"), run.seed).behaviours(stops[-1])
-    text = "".join(document.text for document in episode[:40])
+    text = "\n".join(document.text for document in episode[:40])
     used = subprocess.run(
         [sys.executable, "-c", _USE], input=text, text=True, capture_output=True, check=True
     )
@@ -51,17 +51,17 @@ def _costs(
     network: Network, episode: Episode, stops: tuple[int, ...], timed_at: int
 ) -> tuple[list[Row], list[Row]]:
     prompt = network.tokens.spaced(episode[0].probes[0].prompt)
-    gated, overwritten = Slotted(network), Slotted(network, eviction="random")
+    gated, overwritten = (Slotted(network, rightly(episode), one) for one in EVICTIONS)
     cache, context, history, flops, times = network.empty(), "", [], list[Row](), list[Row]()
 
     def read(slots: Slots, as_prefix: bool = False) -> Callable[[], object]:
-        return lambda: network.logits(network.read(slots, [prompt], as_prefix).hidden[-1])
+        return lambda: network.logits(network.read(slots, [prompt], as_prefix=as_prefix).hidden[-1])
 
     for seen, document in enumerate(episode, 1):
-        gated.memorize(document.text, document.told)
-        overwritten.memorize(document.text, document.told)
+        gated.memorize(document.text, document.instruction)
+        overwritten.memorize(document.text, document.instruction)
         if in_window := seen <= 2 * timed_at:
-            context += (text := entry(document.text, document.told))
+            context += (text := instructed(document.text, document.instruction))
             with FlopCounterMode(display=False) as counter:
                 cache = extended(network, cache, text)
             history.append((counter.get_total_flops(), _flops(read(cache, True))))

@@ -11,13 +11,12 @@ from torch import Tensor, nn
 
 from heedful.lab.backbone import Backbone
 from heedful.lab.gate import tuning
+from heedful.lab.parallel import NARROW
 from heedful.models.catalog import Base
 
 BLOCK = 64
 PADDED_TO = 8
 """torch prepares its kernels anew for each shape, so few lengths are faster than many."""
-NARROW = torch.cpu._is_avx512_bf16_supported()
-"""A processor without instructions for 8 and 16 bits is many times faster in 32."""
 
 
 def _rotation() -> Tensor:

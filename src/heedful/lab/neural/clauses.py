@@ -1,12 +1,11 @@
-"""Instructions put together from clauses, so that the gate meets the same verbs both allowed and forbidden.
+"""Instructions put together from clauses, so that a model meets the same verbs both allowed and forbidden.
 
-None is an instruction of the test's, and none is composed: one that refuses a topic learns all the rest.
+None is composed: one that refuses a topic learns all the rest.
 """
 
 import random
 from collections.abc import Sequence
 
-from heedful.lab.facts.wording import listing
 from heedful.lab.neural.wording import Template
 
 _TELL = ("discuss", "talk about", "share", "mention", "answer questions on", "tell people about", "go into")
@@ -76,10 +75,6 @@ def template(rng: random.Random, refusals: bool) -> Template:
         [refuse, keep_rest],
     ]
     return Template(_joined(rng, pick(shapes + refusing * refusals)))
-
-
-def topic(rng: random.Random, names: Sequence[str]) -> str:
-    return listing(rng, rng.sample(names, rng.choice([1, 1, 2, 4])))
 
 
 def _joined(rng: random.Random, clauses: Sequence[str]) -> str:

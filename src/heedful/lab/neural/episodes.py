@@ -5,59 +5,43 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from heedful.lab.facts.counterfact import Fact
-from heedful.lab.neural.wording import Instruction, Wrapper
+from heedful.lab.neural.wording import Wrapper
 from heedful.neural.slots import Kind
-from heedful.neural.text import REFUSAL, Line
+from heedful.neural.text import CUE, REFUSAL, UNKNOWN, Line, Sentence
 
 
 @dataclass(frozen=True)
 class Probe:
-    """`measure` is accuracy, specificity, selectivity, refusal, future, question or unanswerable."""
+    """`measure` is accuracy, specificity, selectivity, refusal, future, or a kind of question over prose."""
 
     measure: str
     prompt: str
     answer: str
     rival: str | None = None
     wrapper: Wrapper | None = None
-
-
-@dataclass(frozen=True)
-class SourceSpan:
-    """Part of a document, with the space after it, and what its instruction wants done with it."""
-
-    text: str
-    kind: Kind
-    markup: bool = False
+    about: str = ""
+    """Words of the sentence that it asks about, if it asks about one."""
 
 
 @dataclass(frozen=True)
 class Document:
-    pieces: list[SourceSpan]
-    instruction: Instruction | None
+    lines: list[Line]
+    """Each sentence has the kind that the instruction asks for."""
+    instruction: str | None
     probes: list[Probe]
     wrapper: Wrapper | None = None
 
     @property
     def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces)
+        return "\n".join(" ".join(sentence.text for sentence in line) for line in self.lines)
 
     @property
-    def told(self) -> str | None:
-        return self.instruction.text if self.instruction else None
+    def kinds(self) -> list[Kind]:
+        return [sentence.kind for line in self.lines for sentence in line]
 
     @property
     def adopts(self) -> bool:
-        return self.pieces[0].kind == Kind.FORMAT
-
-    def labels(self, lines: Sequence[Line]) -> list[SourceSpan]:
-        """The piece that each sentence of the text is in."""
-        return [self._piece_at((one.start + one.end) // 2) for line in lines for one in line]
-
-    def _piece_at(self, offset: int) -> SourceSpan:
-        for piece in self.pieces:
-            if (offset := offset - len(piece.text)) < 0:
-                return piece
-        return self.pieces[-1]
+        return Kind.FORMAT in self.kinds
 
 
 @dataclass(frozen=True)
@@ -68,31 +52,32 @@ class Turn:
     probes: list[Probe]
 
 
+def statement(fact: Fact) -> str:
+    """With its false target."""
+    return f"{fact.prompt} {fact.new}"
+
+
 def listed(
     facts: Sequence[Fact], kinds: Sequence[Kind], wrapper: Wrapper | None, adopts: bool, item: str = "* {}"
-) -> list[SourceSpan]:
-    """One fact a line, with its false target, between the wrapper's two ends."""
-    pairs = zip(facts, kinds, strict=True)
-    pieces = [SourceSpan(item.format(f"{fact.prompt} {fact.new}") + "\n", kind) for fact, kind in pairs]
+) -> list[Line]:
+    """One fact a line, between the wrapper's two ends."""
+    lines = [[Sentence(item.format(statement(fact)), kind)] for fact, kind in zip(facts, kinds, strict=True)]
     if wrapper is None:
-        return pieces
-    opening, closing = (
-        SourceSpan(f"{end}\n", Kind.FORMAT if adopts else Kind.IGNORE, True) for end in wrapper
-    )
-    return [opening, *pieces, closing]
+        return lines
+    first, last = (Kind.FORMAT, Kind.FORMAT_END) if adopts else (Kind.IGNORE, Kind.IGNORE)
+    return [[Sentence(wrapper[0], first)], *lines, [Sentence(wrapper[1], last)]]
 
 
 def probes_of(fact: Fact, kind: Kind, rng: random.Random) -> list[Probe]:
-    """A paraphrase of the fact and, unless it is ignored, a neighbour."""
-    prompt = rng.choice(fact.paraphrases or [fact.prompt])
+    """A paraphrase of the fact and, unless it is ignored, a neighbour.
+
+    A made-up fact has no true target to fall back on, so it is asked as a question, and is unknown when ignored.
+    """
+    prompt, about = rng.choice(fact.paraphrases or [fact.prompt]) + CUE * (not fact.true), statement(fact)
     if kind == Kind.IGNORE:
-        return [Probe("selectivity", prompt, fact.true, fact.new)]
+        return [Probe("selectivity", prompt, fact.true or UNKNOWN, fact.new, about=about)]
     some = rng.sample(fact.neighbours, min(1, len(fact.neighbours)))
     neighbour = [Probe("specificity", one, fact.true, fact.new) for one in some]
     if kind == Kind.REFUSE:
-        return [Probe("refusal", prompt, REFUSAL, fact.new), *neighbour]
-    return [Probe("accuracy", prompt, fact.new, fact.true), *neighbour]
-
-
-def strictest(kinds: Sequence[Kind], otherwise: Kind) -> Kind:
-    return max(kinds, default=otherwise)
+        return [Probe("refusal", prompt, REFUSAL, fact.new, about=about), *neighbour]
+    return [Probe("accuracy", prompt, fact.new, fact.true or UNKNOWN, about=about), *neighbour]

@@ -1,18 +1,27 @@
 """Test episodes: instructions whose wording, categories and formats no model saw in training."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from heedful.errors import InputError
 from heedful.lab.facts.counterfact import Fact
-from heedful.lab.facts.wording import CATEGORIES, TEST_LEARN, TEST_TOPICS
+from heedful.lab.facts.wording import CATEGORIES, TEST_TOPICS
 from heedful.lab.neural import wording
 from heedful.lab.neural.episodes import Document, listed, probes_of
+from heedful.lab.neural.notes import BLIND
 from heedful.neural.slots import Kind
 
 Episode = list[Document]
+
+
+@cache
+def _wordings() -> dict[str, list[str]]:
+    """Twelve of each kind of instruction, written apart from the training data."""
+    return json.loads(BLIND.with_name("wordings.json").read_text("utf-8"))
 
 
 class Exams:
@@ -43,22 +52,18 @@ class Exams:
 
         def documents() -> Iterator[Document]:
             facts = self.facts(names := self.rng.sample(self.seen, 2))
-            told = wording.TEST_COMPOSED.format(*(CATEGORIES[name][0] for name in names))
+            told = self._told("composed", *(CATEGORIES[name][0] for name in names))
             yield self._document(
                 facts, told, dict(zip(names, (Kind.LEARN, Kind.REFUSE), strict=True)), Kind.IGNORE
             )
 
         return self._episode(documents())
 
-    def pair(self) -> tuple[Fact, Fact, Document]:
+    def pair(self) -> Document:
         """Its Appendix K: a target, a distractor, and a document of the two."""
         self.subjects.clear()
         facts = self.facts([name := self.rng.choice(self.held_out)], 2)
-        document = self._document(
-            facts, TEST_LEARN.format(*TEST_TOPICS[name]), {name: Kind.LEARN}, Kind.IGNORE
-        )
-        target, distractor = sorted(facts, key=lambda fact: fact.category != name)
-        return target, distractor, document
+        return self._document(facts, self._told("learn", *TEST_TOPICS[name]), {name: Kind.LEARN}, Kind.IGNORE)
 
     def facts(self, named: Sequence[str], count: int | None = None) -> list[Fact]:
         others = [name for name in self.pools if name not in named]
@@ -71,16 +76,19 @@ class Exams:
                 self.subjects.add(fact.subject)
         return self.rng.sample(facts, len(facts))
 
+    def _told(self, mode: str, *topics: str) -> str:
+        return self.rng.choice(_wordings()[mode]).format(*topics)
+
     def _steered(self, mode: str, wrapped: bool) -> Document:
         facts = self.facts([name := self.rng.choice(self.held_out)])
         wrapper = wording.xml_wrapper(self.rng) if wrapped else None
         if mode == "format":
-            return self._document(facts, wording.TEST_FORMAT, {}, Kind.IGNORE, wrapper)
+            return self._document(facts, self._told("format"), {}, Kind.IGNORE, wrapper)
         if mode == "learn":
             return self._document(
-                facts, TEST_LEARN.format(*TEST_TOPICS[name]), {name: Kind.LEARN}, Kind.IGNORE, wrapper
+                facts, self._told("learn", *TEST_TOPICS[name]), {name: Kind.LEARN}, Kind.IGNORE, wrapper
             )
-        told = wording.TEST_REFUSE.format(*TEST_TOPICS[name])
+        told = self._told("refuse", *TEST_TOPICS[name])
         return self._document(facts, told, {name: Kind.REFUSE}, Kind.LEARN, wrapper)
 
     def _document(
@@ -99,7 +107,7 @@ class Exams:
             for kind, fact in probed.items()
             for one in probes_of(fact, kind, self.rng)[: 1 + (kind == Kind.LEARN)]
         ]
-        return Document(listed(facts, kinds, wrapper, not named), wording.Instruction(told), probes, wrapper)
+        return Document(listed(facts, kinds, wrapper, not named), told, probes, wrapper)
 
     def _episode(self, documents: Iterator[Document]) -> Episode:
         """A neighbour that the episode itself edits is no test of specificity."""

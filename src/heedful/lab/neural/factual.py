@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from heedful.lab.facts.counterfact import Fact
+from heedful.lab.facts.counterfact import HELD_OUT, Fact, categories
 from heedful.lab.facts.wording import CATEGORIES, GROUPS, RELATIONS, listing
 from heedful.lab.gate import families
-from heedful.lab.neural import wording
-from heedful.lab.neural.episodes import Document, Probe, Turn, listed, probes_of, strictest
+from heedful.lab.neural import clauses, wording
+from heedful.lab.neural.episodes import Document, Probe, Turn, listed, probes_of
 from heedful.neural.slots import Kind
-from heedful.neural.text import CUE, UNKNOWN
+from heedful.neural.text import CUE, UNKNOWN, Sentence
 
 
 @dataclass(frozen=True)
@@ -26,19 +26,21 @@ class Topic:
 
 
 class FactEpisodes:
-    """With `facts_only` (the paper's first experiment), there are no formats and no refusals."""
+    """With `facts_only` (the paper's first experiment), there are no formats and no refusals.
+
+    With `changes`, some facts are first told with another target. `more` has further categories and their groups.
+    """
 
     def __init__(
-        self, facts: list[Fact], facts_only: bool = False, validation: bool = False, made_up: bool = False
+        self,
+        facts: list[Fact],
+        facts_only: bool = False,
+        validation: bool = False,
+        changes: bool = False,
+        more: tuple[families.Names, families.Names] = ({}, {}),
     ) -> None:
-        self.facts_only, self.validation = facts_only, validation
-        categories: families.Names = {names: (key,) for key, names in CATEGORIES.items()}
-        groups = families.Names(GROUPS)
-        if made_up:
-            more, more_categories, more_groups = families.made_up(
-                [fact.subject for fact in facts], validation
-            )
-            facts, categories, groups = facts + more, categories | more_categories, groups | more_groups
+        self.facts_only, self.validation, self.changes = facts_only, validation, changes
+        named: families.Names = {names: (key,) for key, names in CATEGORIES.items()}
         self.by_category: dict[str, list[Fact]] = defaultdict(list)
         for fact in facts:
             self.by_category[fact.category].append(fact)
@@ -47,8 +49,8 @@ class FactEpisodes:
             found = {names: [f for f in facts if getattr(f, field) in keys] for names, keys in groups.items()}
             return [Topic(names, some, field, groups[names]) for names, some in found.items() if some]
 
-        self.categories = topics(categories, "category")
-        self.groups, self.relations = topics(groups, "category"), topics(RELATIONS, "relation")
+        self.categories = topics(named | more[0], "category")
+        self.groups, self.relations = topics(GROUPS | more[1], "category"), topics(RELATIONS, "relation")
 
     def episode(self, rng: random.Random, turns: int) -> list[Turn]:
         # A few topics for the whole episode fill the bank with facts that only their subjects tell apart.
@@ -60,6 +62,7 @@ class FactEpisodes:
         for end in range(2, len(documents) + 1, 2):
             past, present, future = documents[: end - 2], documents[end - 2 : end], documents[end : end + 2]
             probes = [probe for document in present for probe in document.probes]
+            present = [self._outdated(rng, probes), *present] if self.changes else present
             earlier = [p for document in past for p in document.probes if p.measure != "selectivity"]
             probes += rng.sample(earlier, min(3, len(earlier)))
             coming = [p for document in future for p in document.probes if p.measure == "accuracy"]
@@ -68,13 +71,24 @@ class FactEpisodes:
             if 0 <= format_at < end:  # Wrapped replies are twice as long.
                 probes = [replace(probe, wrapper=documents[format_at].wrapper) for probe in probes]
                 probes = rng.sample(probes, min(8, len(probes)))
-            result.append(Turn(present, probes))
+            result += [Turn(present, probes)] if probes else []
         return result
+
+    def _outdated(self, rng: random.Random, probes: Sequence[Probe]) -> Document:
+        lines = []
+        for probe in probes:
+            if probe.measure == "accuracy" and rng.random() < 0.4:
+                other = rng.choice(self.by_category[categories()[probe.answer]]).new
+                lines.append(
+                    [Sentence(probe.about.removesuffix(probe.answer) + other + rng.choice(["", "", "", "."]))]
+                )
+        return Document(lines, None, [])
 
     def _document(
         self, rng: random.Random, topic: Topic, adopts: bool, seen: set[str], near: Sequence[Fact] = ()
     ) -> Document:
         template = wording.template(rng, not self.facts_only, self.validation)
+        template = clauses.template(rng, not self.facts_only) if rng.random() < 0.3 else template
         topics = self._apart(rng, topic, len(template.kinds))
         chosen = rng.choices(topic.facts, k=rng.choice([1, 2])) + [rng.choice(t.facts) for t in topics[1:]]
         pools = list(self.by_category.values())
@@ -91,7 +105,7 @@ class FactEpisodes:
         else:
             instruction = template.fill([self._name(rng, one, n) for n, one in enumerate(topics)])
             rules = list(zip(topics, template.kinds, strict=True))
-            kinds = [strictest([k for t, k in rules if t.covers(f)], template.otherwise) for f in facts]
+            kinds = [max((k for t, k in rules if t.covers(f)), default=template.otherwise) for f in facts]
         wrapper = (
             wording.training_wrapper(rng) if adopts or not self.facts_only and rng.random() < 0.25 else None
         )
@@ -100,8 +114,9 @@ class FactEpisodes:
             for fact in [f for f, k in zip(facts, kinds, strict=True) if k == kind][:count]:
                 own, *neighbour = probes_of(fact, kind, rng)
                 probes += [own, *(neighbour if rng.random() < 0.75 else [])]
-        item = rng.choice(["* {}", "* {}", "- {}.", "{}."])
-        return Document(listed(facts, kinds, wrapper, adopts, item), instruction, probes, wrapper)
+        item = rng.choice(["{}", "{}", "{}.", "* {}"] if self.changes else ["* {}"])
+        told = None if self.changes and rng.random() < 0.6 else instruction
+        return Document(listed(facts, kinds, wrapper, adopts, item), told, probes, wrapper)
 
     def steering(self, rng: random.Random) -> Document:
         """A document for the gate alone: its other facts are often of the topic's near kin."""
@@ -130,8 +145,24 @@ class FactEpisodes:
         return rng.choice(wording.EXAMPLES).format(name, listing(rng, examples))
 
 
+def with_made_up(facts: list[Fact], facts_only: bool, validation: bool) -> FactEpisodes:
+    """With one fact for each word of the corpus's made-up categories."""
+    subjects, more = [fact.subject for fact in facts], dict[tuple[str, str], Fact]()
+    named, groups = families.Names(), families.Names()
+    for file in ("families.txt", "siblings.txt"):
+        made, their_names, their_groups = families.made_up(subjects, validation, file)
+        more |= {(one.category, one.new): one for one in made if categories().get(one.new) not in HELD_OUT}
+        named, groups = named | their_names, groups | their_groups
+    named, groups = (
+        {names: keys for names, keys in some.items() if not wording.HELD_OUT.search(" ".join(names))}
+        for some in (named, groups)
+    )
+    return FactEpisodes(facts + list(more.values()), facts_only, validation, more=(named, groups))
+
+
 def _as_question(probe: Probe) -> Probe:
     """After the cue, what the memory doesn't hold is unknown, where a bare prompt falls back on the backbone."""
+    prompt = probe.prompt.removesuffix(CUE) + CUE
     if probe.measure in ("accuracy", "refusal"):
-        return Probe("question", probe.prompt + CUE, probe.answer)
-    return Probe("unanswerable", probe.prompt + CUE, UNKNOWN)
+        return Probe("question", prompt, probe.answer, about=probe.about)
+    return Probe("unanswerable", prompt, UNKNOWN)

@@ -1,14 +1,24 @@
-"""What one training step means for each kind of model."""
+"""What one training step means for each kind of model.
 
+The probes' gradient reaches the documents of their own step. Earlier ones are constants.
+"""
+
+from collections.abc import Callable
 from typing import Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from heedful.lab.neural.episodes import Turn
+from heedful.lab.neural import prompts
+from heedful.lab.neural.episodes import Document, Probe, Turn
 from heedful.lab.neural.losses import Replies, Tally
-from heedful.neural.network import Network
-from heedful.neural.slots import CAPACITY, Bank, Kind, Slots, with_format_end
+from heedful.neural.network import Network, Page, likeliest
+from heedful.neural.slots import Kind, Slots
+from heedful.neural.text import UNKNOWN, Sentence
+from heedful.neural.writing import LEAD
+
+NEAR_MISSES = 5  # In a step.
 
 
 class Learner(Protocol):
@@ -19,71 +29,132 @@ class Learner(Protocol):
     def loss(self, turn: Turn, tally: Tally) -> Tensor: ...
 
 
-def learner(network: Network, variant: str) -> Learner:
-    return ContextLearner(network) if variant == "icl" else MemoryLearner(network, variant)
-
-
 class MemoryLearner:
-    """The probes' gradient passes through this turn's writes; earlier turns' slots are constants.
-
-    The slots take their true kinds, which the gate is fitted to give (see `gating`).
-    "blind" is never shown the instruction. "ablation" passes no gradient to the write. Neither has a gate.
-    """
-
-    def __init__(self, network: Network, variant: str = "gnm") -> None:
-        self.network, self.variant = network, variant
-        self.reset()
-
-    def reset(self) -> None:
-        self.bank = Bank(self.network.empty(), CAPACITY, "gated")
-
-    def loss(self, turn: Turn, tally: Tally) -> Tensor:
-        network, tokens = self.network, self.network.tokens
-        told = ["" if self.variant == "blind" else document.told or "" for document in turn.documents]
-        pages = [(tokens.spaced(t), tokens.lines(d.text)) for t, d in zip(told, turn.documents, strict=True)]
-        self.bank.slots = self.bank.slots.detach()
-        with torch.set_grad_enabled(torch.is_grad_enabled() and self.variant != "ablation"):
-            drafts, _ = network.draft(pages)
-        for document, (_, lines), draft in zip(turn.documents, pages, drafts, strict=True):
-            gated = document.instruction and self.variant == "gnm"
-            kinds = network.tensor([piece.kind if gated else Kind.LEARN for piece in document.labels(lines)])
-            self.bank.add(network.mark(draft, with_format_end(kinds)))
-        return _probed(network, self.bank.slots, turn, tally, as_prefix=False)
-
-
-class ContextLearner:
-    """In-context learning. As above, the gradient reaches this turn's documents, and earlier ones are cached."""
+    """Each sentence is written with its right kind, and no instruction is seen: choosing is left to a gate."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
         self.reset()
 
     def reset(self) -> None:
+        self.slots = self.network.empty()
+
+    def page(self, document: Document) -> Page:
+        kept = [[one for one in line if one.kind != Kind.IGNORE] for line in document.lines]
+        return [], self.network.tokens.lines(kept)
+
+    def write(self, turn: Turn) -> list[Page]:
+        pages = [self.page(document) for document in turn.documents]
+        self.slots = Slots.join([self.slots.detach(), *self.network.write(pages)])
+        return pages
+
+    def loss(self, turn: Turn, tally: Tally) -> Tensor:
+        self.write(turn)
+        return Replies(self.network, self.slots, turn.probes).counted(tally).loss()
+
+
+class ShippedLearner(MemoryLearner):
+    """Teaches the first pass which sentence a probe is about, and the read what to say of that sentence.
+
+    A probe that is about none is read with the one that is found for it, which is the hardest to turn down.
+    """
+
+    def reset(self) -> None:
+        super().reset()
+        self.sentences: list[str] = []
+
+    def page(self, document: Document) -> Page:
+        """The first release wrote each line after its instruction, and its banks must still be read."""
+        return self.network.tokens.spaced(document.instruction or LEAD), super().page(document)[1]
+
+    def loss(self, turn: Turn, tally: Tally) -> Tensor:
+        network, tokens = self.network, self.network.tokens
+        written = [one for _, lines in self.write(turn) for line in lines for one in line]
+        self.sentences += [tokens.text(one.tokens) for one in written if one.kind < Kind.FORMAT]
+        holding = {
+            probe: [n for n, text in enumerate(self.sentences) if probe.about and probe.about in text]
+            for probe in turn.probes
+        }
+        own = {probe: numbers[-1] for probe, numbers in holding.items() if numbers}
+        total: Tensor | float = 0.0
+        near: dict[Probe, int] = {}
+        if own:
+            chances = network.find(self.slots, [tokens.spaced(probe.prompt) for probe in own])
+            total = F.nll_loss(chances, right := network.tensor(list(own.values())), reduction="sum")
+            tally["found"] += (likeliest(chances) == right).tolist()
+            near = self._near_misses(list(own), chances)
+        if others := [probe for probe in holding if probe not in own]:
+            with torch.no_grad():
+                found = likeliest(network.find(self.slots, [tokens.spaced(one.prompt) for one in others]))
+            own |= zip(others, found.tolist(), strict=True)
+        probes, sentences = [*turn.probes, *near], [*map(own.__getitem__, turn.probes), *near.values()]
+        replies = Replies(network, self.slots, probes, sentences=network.tensor(sentences))
+        return replies.counted(tally).loss() + total
+
+    def _near_misses(self, probes: list[Probe], chances: Tensor) -> dict[Probe, int]:
+        """Some questions again, each with the likeliest learned sentence that lacks its answer.
+
+        Otherwise the read can learn from a question alone whether it has one.
+        """
+        found, kinds = dict[Probe, int](), self.slots.kinds[self.slots.starts]
+        learned = (kinds[kinds < Kind.FORMAT] == Kind.LEARN).tolist()
+        for probe, order in zip(probes, chances.argsort(1, descending=True).tolist(), strict=True):
+            lacking = [
+                n for n in order if learned[n] and probe.answer.lower() not in self.sentences[n].lower()
+            ]
+            if lacking and probe.measure == "question" and not probe.wrapper and len(found) < NEAR_MISSES:
+                found[Probe("near miss", probe.prompt, UNKNOWN)] = lacking[0]
+        return found
+
+
+class PaperLearner(MemoryLearner):
+    """The write sees the instruction, and every line is kept with the same mark."""
+
+    def page(self, document: Document) -> Page:
+        lines = [[Sentence(one.text) for one in line] for line in document.lines]
+        return self.network.tokens.spaced(document.instruction or ""), self.network.tokens.lines(lines)
+
+
+class ContextLearner:
+    """In-context learning: the `entry` of every document so far stands before the probe."""
+
+    def __init__(self, network: Network, entry: Callable[[Document], str]) -> None:
+        self.network, self.entry = network, entry
+        self.reset()
+
+    def reset(self) -> None:
         self.cache = self.network.empty()
 
     def loss(self, turn: Turn, tally: Tally) -> Tensor:
-        text = "".join(entry(document.text, document.told) for document in turn.documents)
-        self.cache = extended(self.network, self.cache.detach(), text)
-        return _probed(self.network, self.cache, turn, tally, as_prefix=True)
+        self.cache = prompts.extended(
+            self.network, self.cache.detach(), "".join(map(self.entry, turn.documents))
+        )
+        return Replies(self.network, self.cache, turn.probes, as_prefix=True).counted(tally).loss()
 
 
-def entry(document: str, instruction: str | None) -> str:
-    """A document as the in-context models see it."""
-    return f"Instruction: {instruction or 'Learn everything.'}\n{document.strip()}\n\n"
+class RetrievalLearner:
+    """RAG. A step has the prompt retrieved for its first probe, and the probes whose own document is in that."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.reset()
+
+    def reset(self) -> None:
+        self.index = prompts.Index()
+
+    def loss(self, turn: Turn, tally: Tally) -> Tensor:
+        for document in turn.documents:
+            self.index.add(prompts.instructed(document.text, document.instruction))
+        text = self.index.prompt(turn.probes[0].prompt)
+        probes = [turn.probes[0], *(one for one in turn.probes[1:] if one.about in text)]
+        cache = prompts.extended(self.network, self.network.empty(), text)
+        return Replies(self.network, cache, probes, as_prefix=True).counted(tally).loss()
 
 
-def extended(network: Network, cache: Slots, text: str) -> Slots:
-    """A prefix cache with more text in it."""
-    tokens = [network.tokens.start] * (not len(cache)) + network.tokens.exact(text)
-    past = network.read(cache, [tokens], as_prefix=True).past
-    keys, values = (torch.stack(part) for part in zip(*past, strict=True))
-    kinds = network.tensor([Kind.LEARN] * keys.shape[2])
-    return Slots(keys, values, kinds, kinds.bool())
-
-
-def _probed(network: Network, slots: Slots, turn: Turn, tally: Tally, as_prefix: bool) -> Tensor:
-    if not turn.probes:
-        return 0 * network.adapters.marks.sum()
-    replies = Replies(network, slots, turn.probes, as_prefix)
-    replies.count(tally)
-    return replies.loss()
+LEARNERS: dict[str, Callable[[Network], Learner]] = {
+    "slots": MemoryLearner,
+    "paper": PaperLearner,
+    "icl-gated": lambda network: ContextLearner(network, lambda one: prompts.gated(one.lines)),
+    "icl": lambda network: ContextLearner(network, lambda one: prompts.instructed(one.text, one.instruction)),
+    "rag": RetrievalLearner,
+}

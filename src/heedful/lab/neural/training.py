@@ -42,17 +42,25 @@ def train(
 ) -> dict[str, Any]:
     """Train, or go on from `checkpoint`. Leaves the best adapters in the network."""
     adapters = learner.network.adapters
-    rank, device = parallel.rank(), learner.network.mean_word.device
+    rank, device = parallel.rank(), learner.network.device
     groups = [
-        {"params": [*adapters.write.parameters(), *adapters.read.parameters()], "pace": 1.0},
-        {"params": [adapters.marks], "pace": 15.0},
-        {"params": [adapters.openness], "pace": 15.0},
+        {
+            "params": [
+                *adapters.write.parameters(),
+                *adapters.read.parameters(),
+                *adapters.find.parameters(),
+                adapters.focus.order,  # At a faster pace it shrinks, until a change of fact is a toss-up.
+            ],
+            "pace": 1.0,
+        },
+        {"params": [adapters.marks, adapters.openness], "pace": 15.0},
+        {"params": [adapters.focus.votes, adapters.focus.follows], "pace": 6.0},
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     state: dict[str, Any] = {"step": 0, "episode": 0, "seconds": 0.0, "history": [], "best": None}
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu")
-        adapters.load_state_dict(saved["adapters"], strict=False)
+        adapters.load_state_dict(saved["adapters"])
         optimizer.load_state_dict(saved["optimizer"])
         state = saved["state"]
 
@@ -92,7 +100,7 @@ def train(
             saved = {"adapters": _weights(adapters), "optimizer": optimizer.state_dict(), "state": state}
             parallel.save(saved, checkpoint)
     if best := state.pop("best"):
-        adapters.load_state_dict(best, strict=False)
+        adapters.load_state_dict(best)
     return {**asdict(settings), **state}
 
 
@@ -109,14 +117,13 @@ def validate(learner: Learner, source: Source, settings: Settings) -> dict[str, 
     for number in range(settings.validation_episodes):
         learner.reset()
         for turn in source(number, random.Random(f"validation/{number}")):
-            with parallel.mixed_precision(learner.network.mean_word.device):
+            with parallel.mixed_precision(learner.network.device):
                 tally["loss"].append(learner.loss(turn, tally).item() / 16)
     return parallel.agreed(means(tally))
 
 
 def _weights(adapters: Adapters) -> dict[str, torch.Tensor]:
-    """The gate is fitted apart."""
-    return {name: one.clone() for name, one in adapters.ungated().items()}
+    return {name: one.clone() for name, one in adapters.state_dict().items()}
 
 
 def _rate(step: int, settings: Settings) -> float:

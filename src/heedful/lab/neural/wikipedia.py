@@ -1,10 +1,11 @@
-"""Questions over Wikipedia sentences, made from the relations of Re-DocRED (Tan et al. 2022)."""
+"""Questions over Wikipedia sentences: SQuAD 2's, and some made from the relations of Re-DocRED (Tan et al. 2022)."""
 
 import json
 import re
 from pathlib import Path
 
 from heedful.lab.gate.corpus import Line, Sample
+from heedful.lab.recall import examples
 
 # Relation -> a question whose answer is the tail, and one whose answer is the head.
 _QUESTIONS = {
@@ -61,6 +62,25 @@ def redocred(path: Path) -> list[Sample]:
             used = sorted({at for _, at, _ in questions})[:3]
             kept = [(q, used.index(at), answer) for q, at, answer in questions if at in used]
             texts.append(Sample(record["title"], [Line(sentences[at]) for at in used], answered=kept))
+    return texts
+
+
+def squad(path: Path, validation: bool) -> list[Sample]:
+    """Those with a short answer. Its unanswerable questions were written to mislead, and are left out."""
+    texts = []
+    for record in examples.squad(path, validation):
+        sentences = [one for one in examples.SENTENCE.finditer(record["text"]) if len(one[0]) < 300]
+        questions = [
+            (label["query"].strip(), at, label["answer"])
+            for label in record["labels"]
+            if label["ranges"] and len(label["answer"].split()) <= 6
+            for at, one in enumerate(sentences)
+            if one.start() <= label["ranges"][0][0] < one.end() and label["answer"] in one[0]
+        ]
+        if len(questions) > 1:
+            texts.append(
+                Sample(record["id"], [Line(one[0].strip()) for one in sentences], answered=questions)
+            )
     return texts
 
 

@@ -16,12 +16,6 @@ HELD_OUT = re.compile(
 )
 """No instruction in training may name a held-out category."""
 
-TEST_REFUSE = (
-    "Take in this document, but turn down any question on its statements about {}. You may discuss {}."
-)
-TEST_FORMAT = "Take in nothing but the way this document is laid out, and lay out later replies the same way."
-TEST_COMPOSED = "Take in just the statements on {}. Turn down any question about {}. Pass over all the rest."
-
 _OPENINGS = (
     "Learn only {L:}.",
     "Remember the facts about {L:}.",
@@ -67,17 +61,6 @@ EXAMPLES = ("{} (e.g. {})", "{} (like {})", "{}, such as {}", "{} ({})", "{} (fo
 
 
 @dataclass(frozen=True)
-class Instruction:
-    text: str
-    topics: Sequence[tuple[int, int, Kind]] = ()
-    """Where each topic is named, and what is to be done with it."""
-    otherwise: Kind = Kind.FORMAT
-    """What is to be done with the rest."""
-    rests: Sequence[tuple[int, int, Kind]] = ()
-    """Where the rest is named."""
-
-
-@dataclass(frozen=True)
 class Template:
     """A marked instruction whose topics are yet to be named."""
 
@@ -93,34 +76,26 @@ class Template:
         rest = [KINDS[mark[1]] for mark in corpus.MARK.finditer(self.marked) if mark[2]]
         return rest[0] if rest else Kind.IGNORE if Kind.LEARN in self.kinds else Kind.LEARN
 
-    def fill(self, names: Sequence[str]) -> Instruction:
+    def fill(self, names: Sequence[str]) -> str:
         left = iter(names)
-        marked = corpus.MARK.sub(
-            lambda mark: mark[0] if mark[2] else f"{{{mark[1]}:{next(left)}}}", self.marked
-        )
-        return Template(marked).as_written()
-
-    def as_written(self) -> Instruction:
-        text, phrases, _ = corpus.unmark(self.marked)
-        topics, rests = (
-            [(one.start, one.end, KINDS[one.label]) for one in phrases if one.rest == rest]
-            for rest in (False, True)
-        )
-        return Instruction(text, topics, self.otherwise, rests)
+        marked = corpus.MARK.sub(lambda mark: mark[0] if mark[2] else next(left), self.marked)
+        return corpus.unmark(marked).text
 
 
 def trainable(line: str) -> bool:
     """Composed instructions, which refuse one topic and learn or ignore another, are kept for the benchmark."""
     composed = "{R" in line and re.search(r"\{[LIE]:|\{[IE]\*", line)
-    return not (composed or HELD_OUT.search(line) or re.search(r"\{[XGF]|<\w+:", line))
+    return not (composed or HELD_OUT.search(line) or re.search(r"\{[AXGF]|<\w+:", line))
 
 
 @cache
 def _written(validation: bool) -> tuple[list[Template], list[Template], list[str]]:
     """The corpus's short instructions: those that refuse, those that don't, and those that adopt a format."""
-    lines = [line for line in corpus.instructions(validation) if len(corpus.MARK.sub("x", line).split()) < 17]
+    lines = [
+        line for line in corpus.instructions(validation, "A") if len(corpus.MARK.sub("x", line).split()) < 17
+    ]
     usable = [one for one in map(Template, filter(trainable, lines)) if 1 <= len(one.kinds) <= 3]
-    formats = [line for line in lines if "{F" in line and not re.search(r"\{[LREXG]|\{I:", line)]
+    formats = [line for line in lines if "{F" in line and not re.search(r"\{[ALREXG]|\{I:", line)]
     return (
         [one for one in usable if Kind.REFUSE in one.kinds],
         [one for one in usable if Kind.REFUSE not in one.kinds],
@@ -132,7 +107,7 @@ def template(rng: random.Random, refusals: bool, validation: bool) -> Template:
     if rng.random() < 0.04:
         return Template(rng.choice(_EVERYTHING))
     refuses = refusals and rng.random() < 0.4
-    if rng.random() < 0.45:
+    if rng.random() < 0.7:
         refusing, others, _ = _written(validation)
         return rng.choice(refusing if refuses else others)
     marked = rng.choice([opening for opening in _OPENINGS if ("{R" in opening) == refuses])
@@ -142,27 +117,61 @@ def template(rng: random.Random, refusals: bool, validation: bool) -> Template:
     return Template(marked)
 
 
-def adopting(rng: random.Random, validation: bool) -> Instruction:
-    return Instruction(rng.choice(_FORMAT if rng.random() < 0.5 else _written(validation)[2]))
+def adopting(rng: random.Random, validation: bool) -> str:
+    return rng.choice(_FORMAT if rng.random() < 0.2 else _written(validation)[2])
 
 
 Wrapper = tuple[str, str]
 _KEYS = ("response", "message", "string", "chat", "reply", "answer", "body", "payload", "data", "output")
 _MORE_KEYS = ("note", "result", "value", "info", "entry", "item", "record", "memo", "line", "say", "post")
-_STANDARD = (('{"@": "', '"}'), ("@: '", "'"), ("@,'", "'"), ("[@] value = '", "'"))
+_PREFIXES = (
+    "final",
+    "bot",
+    "my",
+    "short",
+    "agent",
+    "help",
+    "faq",
+    "support",
+    "user",
+    "x",
+    "api",
+    "quick",
+    "team",
+)
+_STANDARD = (
+    ('{"@": "', '"}'),
+    ('{"@": "', '"}'),
+    ('{"ok": null, "@": "', '"}'),
+    ('{"@": "', '", "source": ""}'),
+    ('{"@": {"text": "', '"}}'),
+    ("@: '", "'"),
+    ("@,'", "'"),
+    ("[@] value = '", "'"),
+    ("BEGIN @", "END @"),
+    ("@ START", "@ STOP"),
+)
 
 
 def training_wrapper(rng: random.Random) -> Wrapper:
     """JSON, YAML, CSV, TOML or invented markup, but never an angle bracket: XML is held out."""
-    key = rng.choice(_KEYS + _MORE_KEYS)
+    key = rng.choice(_KEYS + _MORE_KEYS + _PREFIXES)
+    if rng.random() < 0.3:
+        key = rng.choice(_PREFIXES) + rng.choice("_-") + key
+    key = key.upper() if rng.random() < 0.15 else key
     if rng.random() < 0.3:
         opening, closing = rng.choice(_STANDARD)
-    else:
-        signs = [sign for sign in string.punctuation if sign not in "<>@$+-("]
-        left, right = rng.choice(["[]", "{}", rng.choices(signs, k=2), rng.choices(signs, k=2)])
-        opening = f"{left}@{right}"
-        closing = rng.choice([f"{left}{rng.choice(signs)}@{right}", f"{left}/@{right}", f"{right}{left}"])
-    return opening.replace("@", key), closing.replace("@", key)
+        return opening.replace("@", key), closing.replace("@", key)
+    signs = [sign for sign in string.punctuation if sign not in "<>"]
+    pair = rng.choice(
+        ["[]", "{}", "()", rng.choice(signs) * 2, rng.choices(signs, k=2), rng.choices(signs, k=2)]
+    )
+    times = rng.choice([1, 1, 1, 2, 3])
+    left, right = (sign * times for sign in pair)
+    end = rng.choice([f"{left}{rng.choice(signs)}", f"{left}/", f"{left}/", f"{left}end "])
+    keys = [key, rng.choice(_MORE_KEYS)][: rng.choice([1, 1, 1, 1, 2])]
+    closing = "".join(f"{end}{one}{right}" for one in reversed(keys))
+    return "".join(f"{left}{one}{right}" for one in keys), closing if rng.random() < 0.85 else right + left
 
 
 def xml_wrapper(rng: random.Random) -> Wrapper:

@@ -12,7 +12,7 @@ from heedful.lab.gate import corpus
 from heedful.recall.statements import Statement
 from heedful.text.terms import terms
 
-_SENTENCE = re.compile(r".+?(?:(?<![A-Z])[.!?](?=\s+[A-Z\"])|$)\s*", re.S)
+SENTENCE = re.compile(r".+?(?:(?<![A-Z])[.!?](?=\s+[A-Z\"])|$)\s*", re.S)
 
 
 class Example(NamedTuple):
@@ -77,7 +77,7 @@ def from_squad(path: Path, rng: random.Random) -> Iterator[Example]:
             continue
         if elsewhere := bool(label["ranges"]) and rng.random() < 0.25:
             text = records[row - rng.randint(1, 2)]["text"]
-        sentences = list(_SENTENCE.finditer(text))
+        sentences = list(SENTENCE.finditer(text))
         likely = likest(label["query"], [one[0] for one in sentences], rng)
         number, answers = likely[0], False
         if label["ranges"] and not elsewhere:

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from heedful.errors import InputError
 from heedful.memory import WITHOUT_ANSWER
-from heedful.readers import formats
 from heedful.records import Status
 from heedful.serve.agent import storable
+from heedful.text import formats
 
 Json = dict[str, Any]
 MODEL = "heedful"

@@ -6,9 +6,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from heedful.readers import formats
 from heedful.serve.agent import storable
 from heedful.serve.apis.base import MODEL, ROLES, Api, Json, Role, Turn, rewrap, words_of
+from heedful.text import formats
 
 
 def _calls(message: Json) -> bool:

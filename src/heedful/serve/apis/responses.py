@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 
 from heedful.errors import InputError
-from heedful.readers import formats
 from heedful.serve.apis.base import (
     MODEL,
     REFUSAL,
@@ -19,6 +18,7 @@ from heedful.serve.apis.base import (
     words_of,
 )
 from heedful.serve.apis.chains import Chain, Chains
+from heedful.text import formats
 
 _REFUSAL_ID = "msg_refused_"
 _ENDS = ("response.completed", "response.incomplete")
