@@ -40,8 +40,8 @@ def validation() -> Iterator[Case]:
             {
                 "question": one.text,
                 "status": "answered" if one.values else "unknown",
-                "contains": [],
-                "all": one.standing,
+                "contains": one.values * ("|" in one.signs),
+                "all": one.standing * ("|" not in one.signs),
                 "never": one.values[: len(one.values) - len(one.standing)],
             }
             for one in history.questions

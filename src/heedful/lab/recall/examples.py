@@ -23,6 +23,8 @@ class Example(NamedTuple):
     value: str = ""
     """The words that answer."""
     earlier: Statement | None = None
+    weight: float = 1
+    """Less for each of a question's many wrong statements, or they would teach the judge to turn everything down."""
 
 
 def likest(question: str, texts: Sequence[str], rng: random.Random) -> list[int]:

@@ -15,7 +15,7 @@ from heedful.recall.statements import Relation, Statement
 
 ROLES = {"u": "user", "a": "assistant"}
 _SIGNS = {">": Relation.REPLACES, "!": Relation.ENDS, "=": Relation.REPEATS, "+": Relation.ADDS}
-_SIGN = re.compile(r" ([>!=+&]) ")
+_SIGN = re.compile(r" ([>!=+&|]) ")
 _TURN = re.compile(r"(\w+): (.*)")
 
 
@@ -28,7 +28,7 @@ class Question(NamedTuple):
 
     @property
     def standing(self) -> list[str]:
-        """The values that a right answer holds."""
+        """The values that a right answer holds; or if `|` sets them apart, of which it holds any."""
         last = max((n for n, sign in enumerate(self.signs, 1) if sign in ">!="), default=0)
         return self.values[last:]
 
@@ -85,6 +85,15 @@ def _statements(history: History) -> Iterator[Statement]:
             before, above, last = f"{before} {said.text if speaker == last else said.said}", headings, speaker
 
 
+def _rows(question: Question, said: Sequence[Statement]) -> list[int]:
+    """The statement that has each of its values."""
+    rows: list[int] = []
+    for value, sign in zip(question.values, ["|", *question.signs], strict=False):
+        start = 0 if sign == "|" else rows[-1] + (sign != "&")
+        rows.append(next(n for n in range(start, len(said)) if value in said[n].text))
+    return rows
+
+
 def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) -> Iterator[Example]:
     """Each question with its answers, and with `misses` of the wrong statements that search would bring."""
     encoder = open_encoder(DEFAULT_ENCODER)
@@ -92,30 +101,28 @@ def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) 
         said = list(_statements(history))
         cosines = (
             encoder.encode([one.text for one in history.questions])
-            @ encoder.encode([one.text for one in said]).T
+            @ encoder.encode([f"{one.context}: {one.text}".removeprefix(": ") for one in said]).T
         )
         for question, likeness in zip(history.questions, cosines, strict=True):
-            rows: list[int] = []
-            for value in question.values:
-                start = rows[-1] + (question.signs[len(rows) - 1] != "&") if rows else 0
-                rows.append(next(n for n in range(start, len(said)) if value in said[n].text))
+            rows = _rows(question, said)
             for row, value, sign in zip(rows, question.values, [">", *question.signs], strict=False):
                 if sign != "!":
                     yield Example(question.text, said[row], True, value)
             # A statement that echoes an answer is neither right nor wrong.
             wrong = [
                 row
-                for row in sorted(range(len(said)), key=lambda row: -likeness[row] - 0.2 * rng.random())
+                for row in sorted(range(len(said)), key=lambda row: -likeness[row] - 0.25 * rng.random())
                 if not any(value.lower() in said[row].text.lower() for value in question.values)
             ]
             for row in wrong[: misses + (not rows)]:
-                yield Example(question.text, said[row], False)
+                yield Example(question.text, said[row], False, weight=misses**-0.5)
             for (first, second), sign in zip(pairwise(rows), question.signs, strict=True):
                 if sign in _SIGNS:
                     yield Example(question.text, said[second], _SIGNS[sign], earlier=said[first])
             later = [row for row in wrong if rows and row > rows[0]]
             if later and history.sittings[0][0]:
-                yield Example(question.text, said[later[0]], Relation.UNRELATED, earlier=said[rows[0]])
+                other = said[rng.choice(later[:misses])]
+                yield Example(question.text, other, Relation.UNRELATED, earlier=said[rows[0]])
 
 
 def distractions(histories: Sequence[History], rng: random.Random) -> Iterator[Example]:

@@ -40,8 +40,8 @@ class Network(eight_bit.Tuned):
                 )
                 continue
             odds, target = self.head["answers"](pooled), torch.tensor([0.99 if one.label else 0.01])
-            total = total + nn.functional.binary_cross_entropy_with_logits(odds, target)
-            total = total + 0.3 * self._value_loss(laid, one, states)
+            total = total + one.weight * nn.functional.binary_cross_entropy_with_logits(odds, target)
+            total = total + 0.3 * one.weight * self._value_loss(laid, one, states)
         return total / len(batch)
 
     def _value_loss(self, laid: Layout, one: Example, states: Tensor) -> Tensor:

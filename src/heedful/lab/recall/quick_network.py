@@ -14,7 +14,7 @@ from heedful.models import hub
 from heedful.models.catalog import MS_MARCO
 from heedful.recall.statements import quick_layout
 
-Batch = list[tuple[Encoding, int]]
+Batch = list[tuple[Encoding, Example]]
 
 
 class QuickNetwork(eight_bit.Tuned):
@@ -30,7 +30,7 @@ class QuickNetwork(eight_bit.Tuned):
 
     def batches(self, examples: Sequence[Example], rng: random.Random) -> list[Batch]:
         laid = [
-            (quick_layout(self.tokenizer, one.question, one.statement), one.label)
+            (quick_layout(self.tokenizer, one.question, one.statement), one)
             for one in examples
             if one.earlier is None
         ]
@@ -41,5 +41,6 @@ class QuickNetwork(eight_bit.Tuned):
             eight_bit.padded([getattr(one, part) for one, _ in batch]) for part in ("ids", "type_ids")
         )
         odds = self.head["answers"](self.body.pooler(eight_bit.states(self.body, ids, token_type_ids=types)))
-        targets = torch.tensor([0.99 if label else 0.01 for _, label in batch])
-        return nn.functional.binary_cross_entropy_with_logits(odds[:, 0], targets)
+        targets = torch.tensor([0.99 if one.label else 0.01 for _, one in batch])
+        weights = torch.tensor([float(one.weight) for _, one in batch])
+        return nn.functional.binary_cross_entropy_with_logits(odds[:, 0], targets, weights)
