@@ -3,9 +3,11 @@
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -149,6 +151,11 @@ class Model(nn.Module):
         width = self.body.config.hidden_size
         self.heads = nn.ModuleDict({name: nn.Linear(width, size) for name, size in sizes.items()})
 
+    def load(self, path: Path) -> None:
+        saved = load_file(path)
+        for name, tensor in eight_bit.delta(self).items():
+            tensor.copy_(saved[name.replace("body.", "delta.", 1)])
+
     def loss(self, batch: list[Labelled]) -> Tensor:
         ids = eight_bit.padded([one.ids for one in batch])
         states = eight_bit.states(self.body, ids)[ids > 0]
@@ -175,6 +182,7 @@ def stages(rng: random.Random) -> list[tuple[list[str], int, float]]:
     lines = [*corpus.instructions(False, "A"), *templated.instructions(160, rng)]
     rare, hard = corpus.some_instructions("2[678]"), corpus.some_instructions("[34]")
     narrowing, contrasts = corpus.some_instructions("5"), corpus.some_instructions("6")
+    formats = corpus.some_instructions("7")
     return [
         (lines, 3, 1e-3),
         ([*lines, *2 * rare], 2, 6e-4),
@@ -184,6 +192,12 @@ def stages(rng: random.Random) -> list[tuple[list[str], int, float]]:
             [*rng.sample(lines, 350), *rng.sample(hard, 250), *3 * contrasts, *templated.lists(200, rng)],
             2,
             1e-4,
+        ),
+        (
+            [*rng.sample(lines, 700), *rng.sample([*hard, *narrowing, *rare], 400), *contrasts, *formats]
+            + templated.lists(60, rng),
+            3,
+            2e-4,
         ),
     ]
 
@@ -209,11 +223,15 @@ def agrees(trained: Parser, line: str) -> bool:
 
 
 def build(run: Run) -> list[Row]:
+    """Each stage starts from the file that the one before wrote, so `--set stages=6` takes up an earlier run."""
     torch.manual_seed(run.seed)
     model, path = Model(), run.out / "parser.safetensors"
-    for stage in stages(random.Random(run.seed)):
-        model.fit(*stage, run)
-    tuning.save(path, delta=eight_bit.delta(model.body), heads=model.heads.state_dict())
+    every = stages(random.Random(run.seed))
+    for number in map(int, run.choices("stages", [str(n + 1) for n in range(len(every))])):
+        if number > 1:
+            model.load(path)
+        model.fit(*every[number - 1], run)
+        tuning.save(path, delta=eight_bit.delta(model.body), heads=model.heads.state_dict())
     trained = Parser(path)
     right = share(agrees(trained, line) for line in corpus.instructions(True, "A")[: run.size(16, None)])
     return [{"model": "parser", "measure": "instructions with every rule right", "value": right}]
