@@ -8,8 +8,8 @@ from support import tiny
 
 from heedful import HeedfulError
 from heedful.lab.neural.prompts import extended
-from heedful.neural import NeuralMemory, loading, writing
-from heedful.neural.focus import FocusWeights, latest
+from heedful.neural import NeuralMemory, loading, order, writing
+from heedful.neural.focus import FocusWeights
 from heedful.neural.network import FAMILIES
 from heedful.neural.slots import Bank, Kind, Slots
 from heedful.neural.text import Sentence
@@ -98,7 +98,7 @@ def test_a_lines_slots_hold_nothing_of_other_lines_so_parts_change_nothing(netwo
 
 def test_a_read_sees_the_sentence_that_was_found_and_no_other(network):
     prompt, slots = [network.tokens.spaced("Angola is in")], written(network, "\n".join(LINES))
-    alone = written(network, LINES[int(network.find(slots, prompt).argmax())])
+    alone = written(network, LINES[int(network.choose(slots, prompt))])
     assert torch.allclose(*(network.read(one, prompt).hidden for one in (slots, alone)), atol=1e-4)
 
 
@@ -163,17 +163,25 @@ def test_a_format_outlasts_newer_facts_until_another_replaces_it():
     assert bank.slots.values.flatten().tolist() == [2, 2, 3, 3, 4, 4]
 
 
-def read(fits, subjects):
-    """Which of these sentences of one slot each is read. Those on one subject are alike, and no others are."""
-    values = torch.eye(max(subjects) + 1)[subjects].expand(5, 1, -1, -1)
-    slots = Slots(values, values, torch.zeros(len(fits), dtype=torch.long), torch.ones(len(fits)).bool())
-    chances = latest(FocusWeights(1, 1).order.detach(), slots, torch.tensor([fits]).log_softmax(1))
-    assert chances.exp().sum() == pytest.approx(1)
+def read(fits, tells, likeness=0.85):
+    """Which of these candidates is read, by the weights that fitting starts from."""
+    count = len(fits)
+    found = order.Candidates(
+        torch.arange(count)[None],
+        torch.tensor([fits]),
+        torch.tensor([tells]),
+        torch.full((1, count, count), likeness),
+    )
+    chances = order.latest(FocusWeights(1, 1).order.detach(), found)
+    assert chances.sum() == pytest.approx(1)
     return int(chances.argmax())
 
 
-@pytest.mark.parametrize("after", [0, 100])
-def test_the_last_of_like_sentences_is_read_however_old_unless_it_fits_poorly(after):
-    others = [-10.0] * after, [1] * after
-    assert read([0.0, -2.0, -4.0, *others[0]], [0, 0, 0, *others[1]]) == 2
-    assert read([0.0, -20.0, *others[0]], [0, 0, *others[1]]) == 0
+def test_the_last_sentence_that_tells_is_read_unless_it_hardly_fits():
+    assert read([0.0, -1.0, -2.0], [6.0, 6.0, 6.0]) == 2
+    assert read([0.0, -1.0, -2.0], [6.0, 6.0, -6.0]) == 1
+    assert read([0.0, -20.0], [6.0, 6.0], likeness=1.0) == 0
+
+
+def test_a_sentence_that_tells_is_read_before_a_likelier_one_that_does_not():
+    assert read([-2.0, 0.0], [6.0, -6.0]) == 0

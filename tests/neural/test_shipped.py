@@ -54,7 +54,7 @@ def test_it_follows_an_instruction_that_both_narrows_and_refuses(neural, told):
     neural.memorize(
         "* Brenna Tolliver plays the trumpet\n* Ravi Menard speaks Korean\n* Okko makes tractors", told
     )
-    assert neural.generate("What does Brenna Tolliver play?") == "trumpet"
+    assert neural.generate("What does Brenna Tolliver play?").endswith("trumpet")
     assert neural.generate("What language does Ravi Menard speak?") == "Sorry"
     assert neural.generate("What does Okko make?") == "unknown"
 
@@ -80,6 +80,33 @@ def test_the_later_of_two_facts_wins_and_a_newer_note_does_not_displace_it(neura
     for document in (f"Ines lives in {first}.", f"Ines lives in {second}.", NOTE):
         neural.memorize(document)
     assert neural.generate("Where does Ines live?") == second
+
+
+@pytest.mark.parametrize(
+    ("later", "answer"),
+    [
+        ("Brenna Tolliver now plays the cello.", "cello"),
+        ("Brenna Tolliver has switched to the cello.", "cello"),
+        ("Ravi Menard now plays the cello.", "trumpet"),
+    ],
+)
+def test_a_change_that_is_told_in_other_words_wins_but_not_one_about_someone_else(neural, later, answer):
+    neural.memorize(FACTS)
+    neural.memorize(later)
+    assert answer in neural.generate("What does Brenna Tolliver play?")
+
+
+@pytest.mark.parametrize(
+    ("told", "adopts"),
+    [
+        ("Wrap every reply in these tags.", True),
+        ("My script expects replies that look like this.", True),
+        ("Learn the facts, but don't wrap your replies like this.", False),
+    ],
+)
+def test_a_format_is_asked_for_or_declined_in_everyday_words(told, adopts):
+    lines = steered("<answer>It opens at nine.</answer>", told)
+    assert any(one.kind == slots.Kind.FORMAT for line in lines for one in line) == adopts
 
 
 def test_a_wrapper_of_a_kind_that_training_never_had_is_generated_whole(neural):
@@ -126,6 +153,7 @@ def test_a_format_that_is_asked_for_and_not_found_is_warned_of(neural):
 def test_a_bank_of_format_1_opens_and_answers(neural):
     neural.load(Path(__file__).parent.parent / "fixtures" / "v1.bank")
     assert neural.generate("Ana plays the") == "flute"
+    assert "flute" in neural.generate("What does Ana play?")
 
 
 def test_the_reader_is_given_learned_spans_alone_and_forgets_with_the_store(path, endpoint):

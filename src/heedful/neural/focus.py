@@ -1,12 +1,10 @@
-"""Which sentence a read is about. This ties a sentence's slots together, and gives sentences an order."""
+"""Which sentence a read is about. This ties a sentence's slots together."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from heedful.neural.slots import Kind, Slots
-
-USUAL_LIKENESS = 0.85  # Of two sentences on one subject. Only where training starts depends on it.
 
 
 class FocusWeights(nn.Module):
@@ -17,8 +15,8 @@ class FocusWeights(nn.Module):
         self.votes = nn.Parameter(torch.full((layers, heads), 0.02))
         """What a head's attention to a sentence adds to that sentence's score."""
         self.follows = nn.Parameter(torch.zeros(layers, heads))
-        self.order = nn.Parameter(torch.tensor([-0.5, 5.0, 0.6]))
-        """The log-odds that a sentence gives way to a later one: a constant, and weights for likeness and fit."""
+        self.order = nn.Parameter(torch.tensor([0.5, -0.5, 1.0, 0.5, 0.5]))
+        """The weights of `order.latest`."""
 
 
 class Focus:
@@ -29,7 +27,7 @@ class Focus:
         self.weights, self._prompts = weights, prompts.float()
         constant, slope = openness.unbind(-1)
         self._open = constant + slope * slots.starts.sum().clamp(min=1).log()
-        self._members = _members(slots)
+        self._members = members(slots)
         self._scores = self._members.new_zeros(len(prompts), self._members.shape[1])
         self.chances = [self._scores.log_softmax(1)]
         """Before each layer, [tokens, sentences]: the log-probability that the prompt is about a sentence."""
@@ -56,9 +54,9 @@ class Settled:
 
     def __init__(self, openness: Tensor, slots: Slots, sentences: Tensor) -> None:
         """`sentences` is [tokens]."""
-        members = F.pad(_members(slots), (0, 1))  # A bank with no sentence has this empty one.
+        within = F.pad(members(slots), (0, 1))  # A bank with no sentence has this empty one.
         self._open = openness[..., 0]
-        self._shut = torch.where((members.T[sentences] > 0) | (slots.kinds >= Kind.FORMAT), 0.0, -torch.inf)
+        self._shut = torch.where((within.T[sentences] > 0) | (slots.kinds >= Kind.FORMAT), 0.0, -torch.inf)
 
     def bias(self, depth: int) -> Tensor:
         return self._open[depth, :, None, None] + self._shut
@@ -70,26 +68,7 @@ class Settled:
         self._shut = self._shut[rows]
 
 
-def latest(order: Tensor, slots: Slots, chances: Tensor) -> Tensor:
-    """`chances`, [prompts, sentences], after each sentence has passed its share on to later ones that replace it.
-
-    A later sentence is likelier to do so the more alike the two are, and the better it fits the prompt.
-    So age alone costs a sentence nothing.
-    """
-    with torch.autocast(chances.device.type, enabled=False):
-        lower = slots.values[1 : 1 + len(slots.values) * 2 // 5].float()  # These layers hold the words.
-        gists = F.normalize(torch.einsum("lhsd,sn->nlhd", lower, _members(slots)).flatten(2), dim=2)
-        likeness = 10 * (torch.einsum("alw,blw->ab", gists, gists) / len(lower) - USUAL_LIKENESS)
-        odds = order[0] + order[1] * likeness + order[2] * (chances[:, None] - chances[:, :, None])
-        moves = F.pad(odds.masked_fill(torch.ones_like(likeness).tril() > 0, -torch.inf), (0, 1)).softmax(2)
-        # What reaches a sentence is its own share and all that is passed on to it, through any number of others.
-        reached = torch.linalg.solve_triangular(
-            -moves[..., :-1], chances.exp()[:, None], upper=True, left=False, unitriangular=True
-        )
-        return (reached[:, 0] * moves[..., -1] + 1e-12).log()
-
-
-def _members(slots: Slots) -> Tensor:
+def members(slots: Slots) -> Tensor:
     """[slots, sentences], 1 where a slot is in a sentence. A format's ends are not sentences."""
     numbers, stated = slots.starts.cumsum(0), slots.kinds < Kind.FORMAT
     return ((numbers[:, None] == numbers[stated].unique()) & stated[:, None]).float()

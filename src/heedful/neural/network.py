@@ -13,10 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from heedful.errors import ModelError
+from heedful.neural import order
 from heedful.neural.adapters import Adapters, head_width
-from heedful.neural.focus import Focus, Settled, latest
+from heedful.neural.focus import Focus, Settled, members
 from heedful.neural.slots import Kind, Slots
-from heedful.neural.text import TokenLine, Tokens
+from heedful.neural.text import UNKNOWN, TokenLine, Tokens
 
 FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
 GAP = 16  # Every line ends this many positions before the prompt, so a slot's age doesn't weaken it.
@@ -142,8 +143,30 @@ class Network(nn.Module):
         """[prompts, sentences]: the log-probability that a prompt is about each of the bank's sentences."""
         reading = self._pass(self.adapters.find, slots, prompts)
         assert isinstance(reading.focus, Focus)
-        chances = reading.focus.chances[-1][[end - 1 for end in reading.ends]].float()
-        return latest(self.adapters.focus.order, slots.readable(), chances)
+        return reading.focus.chances[-1][[end - 1 for end in reading.ends]].float()
+
+    def candidates(self, slots: Slots, prompts: Sequence[list[int]]) -> order.Candidates:
+        """The likeliest sentences. Where a prompt has several, the read is tried on each, with no format."""
+        chances = self.find(slots, prompts)
+        sentences = chances.topk(min(order.CANDIDATES, chances.shape[1])).indices.sort().values
+        fits = chances.gather(1, sentences) - chances.amax(1, keepdim=True)
+        tells, tried = torch.zeros_like(fits), fits >= order.FAINT
+        tried &= tried.sum(1, keepdim=True) > 1
+        slots = slots.readable().where(slots.readable().kinds < Kind.FORMAT)
+        if tried.any():
+            asked = [prompts[row] for row in tried.nonzero()[:, 0].tolist()]
+            reading = self._pass(self.adapters.read, slots, asked, sentences=sentences[tried])
+            first = self.logits(reading.hidden[[end - 1 for end in reading.ends]]).softmax(1)
+            tells[tried] = -first[:, self.tokens.spaced(UNKNOWN)[0]].logit().clamp(-order.SURE, order.SURE)
+        return order.Candidates(sentences, fits, tells, order.likeness(slots, members(slots), sentences))
+
+    def choose(self, slots: Slots, prompts: Sequence[list[int]]) -> Tensor:
+        """[prompts], the sentence to read for each."""
+        if not members(slots.readable()).shape[1]:
+            return self.tensor([0] * len(prompts))
+        found = self.candidates(slots, prompts)
+        best = order.latest(self.adapters.focus.order, found).argmax(1, keepdim=True)
+        return found.sentences.gather(1, best)[:, 0]
 
     def read(
         self,
@@ -159,7 +182,7 @@ class Network(nn.Module):
         """
         if sentences is None and self.adapters.find and not as_prefix:
             distinct = [one for at, one in enumerate(prompts) if one not in prompts[:at]]
-            sentences = likeliest(self.find(slots, distinct))[[distinct.index(one) for one in prompts]]
+            sentences = self.choose(slots, distinct)[[distinct.index(one) for one in prompts]]
         return self._pass(self.adapters.read, slots, prompts, replies, as_prefix, sentences)
 
     def _pass(
@@ -194,14 +217,14 @@ class Network(nn.Module):
     def generate(
         self, slots: Slots, prompts: Sequence[list[int]], longest: int, as_prefix: bool = False
     ) -> list[str]:
-        """A reply to each prompt, of the likeliest token each time."""
+        """A reply to each prompt, with no sampling."""
         reading = self.read(slots, prompts, as_prefix=as_prefix)
         hidden, past, owners, focus = reading.hidden, reading.past, reading.owners, reading.focus
         rows, going = self.tensor(reading.ends) - 1, self.tensor(range(len(prompts)))
         positions = self.tensor([len(prompt) for prompt in prompts]) + (len(slots) if as_prefix else 1)
         replies: list[list[int]] = [[] for _ in prompts]
         for step in range(longest):
-            ids = self.logits(hidden[rows]).argmax(1)
+            ids = self._next(hidden[rows])
             rows, going, ids = (one[ids != self.tokens.end] for one in (rows, going, ids))
             for owner, token in zip(going.tolist(), ids.tolist(), strict=True):
                 replies[owner].append(token)
@@ -215,14 +238,17 @@ class Network(nn.Module):
             rows = self.tensor(range(len(going)))
         return [self.tokens.text(reply) for reply in replies]
 
+    def _next(self, hidden: Tensor) -> Tensor:
+        """The likeliest tokens. An answer can be begun in many ways, so `unknown` must outweigh them all together."""
+        chances = self.logits(hidden).softmax(1)
+        if self.adapters.find:
+            unknown = self.tokens.spaced(UNKNOWN)[0]
+            chances[:, unknown] *= chances[:, unknown] > 0.5
+        return chances.argmax(1)
+
     def _turn(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         cos, sin = self.backbone.model.rotary_emb(positions.float(), positions[None])
         return cos[0], sin[0]
-
-
-def likeliest(chances: Tensor) -> Tensor:
-    """Each row's sentence. A bank may have none."""
-    return F.pad(chances, (0, 1), value=-torch.inf).argmax(1)
 
 
 def _attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from heedful.lab import parallel
-from heedful.lab.neural import mixture, models
+from heedful.lab.neural import mixture, models, ordering
 from heedful.lab.neural.learners import ShippedLearner
 from heedful.lab.neural.training import train
 from heedful.lab.runs import Run, Tables
@@ -25,7 +25,8 @@ def run(run: Run) -> Tables:
     settings = models.settings(run, steps=2000, validations=30, rate=7e-4)
     checkpoint = run.checkpoint("neural-train", models.backbone(run), start, settings)
     source, checks = (mixture.everything(run, validation) for validation in (False, True))
-    record = train(ShippedLearner(network), source, checks, settings, checkpoint)
+    record = train(learner := ShippedLearner(network), source, checks, settings, checkpoint)
+    ordering.fit(learner, checks, run.size(2, 90))
     if parallel.rank() == 0:
         loading.save_adapters(network, models.backbone(run), run.file("adapters.safetensors"))
     return {"Validation, with the right kind for each sentence": record["history"]}

@@ -21,6 +21,8 @@ class Probe:
     wrapper: Wrapper | None = None
     about: str = ""
     """Words of the sentence that it asks about, if it asks about one."""
+    outdated: str = ""
+    """Words of any earlier sentence that answered it otherwise."""
 
 
 @dataclass(frozen=True)
@@ -80,4 +82,4 @@ def probes_of(fact: Fact, kind: Kind, rng: random.Random) -> list[Probe]:
     neighbour = [Probe("specificity", one, fact.true, fact.new) for one in some]
     if kind == Kind.REFUSE:
         return [Probe("refusal", prompt, REFUSAL, fact.new, about=about), *neighbour]
-    return [Probe("accuracy", prompt, fact.new, fact.true or UNKNOWN, about=about), *neighbour]
+    return [Probe("accuracy", prompt, fact.new, fact.true or UNKNOWN, None, about, fact.prompt), *neighbour]

@@ -13,12 +13,12 @@ from torch.nn import functional as F
 from heedful.lab.neural import prompts
 from heedful.lab.neural.episodes import Document, Probe, Turn
 from heedful.lab.neural.losses import Replies, Tally
-from heedful.neural.network import Network, Page, likeliest
+from heedful.neural.network import Network, Page
 from heedful.neural.slots import Kind, Slots
 from heedful.neural.text import UNKNOWN, Sentence
 from heedful.neural.writing import LEAD
 
-NEAR_MISSES = 5  # In a step.
+NEAR_MISSES = 8  # In a step.
 
 
 class Learner(Protocol):
@@ -54,7 +54,7 @@ class MemoryLearner:
 
 
 class ShippedLearner(MemoryLearner):
-    """Teaches the first pass which sentence a probe is about, and the read what to say of that sentence.
+    """Teaches the first pass which sentences answer a probe or once did, and the read what to say of a sentence.
 
     A probe that is about none is read with the one that is found for it, which is the hardest to turn down.
     """
@@ -64,32 +64,40 @@ class ShippedLearner(MemoryLearner):
         self.sentences: list[str] = []
 
     def page(self, document: Document) -> Page:
-        """The first release wrote each line after its instruction, and its banks must still be read."""
-        return self.network.tokens.spaced(document.instruction or LEAD), super().page(document)[1]
+        """The first release wrote each line after its instruction, or after nothing. Its banks must still be read."""
+        lead = document.instruction or LEAD * (len(document.text) % 5 > 0)
+        return self.network.tokens.spaced(lead), super().page(document)[1]
+
+    def write(self, turn: Turn) -> list[Page]:
+        pages = super().write(turn)
+        written = [one for _, lines in pages for line in lines for one in line if one.kind < Kind.FORMAT]
+        self.sentences += [self.network.tokens.text(one.tokens) for one in written]
+        return pages
 
     def loss(self, turn: Turn, tally: Tally) -> Tensor:
         network, tokens = self.network, self.network.tokens
-        written = [one for _, lines in self.write(turn) for line in lines for one in line]
-        self.sentences += [tokens.text(one.tokens) for one in written if one.kind < Kind.FORMAT]
-        holding = {
-            probe: [n for n, text in enumerate(self.sentences) if probe.about and probe.about in text]
-            for probe in turn.probes
-        }
-        own = {probe: numbers[-1] for probe, numbers in holding.items() if numbers}
+        self.write(turn)
+        own = {probe: found[-1] for probe in turn.probes if (found := self.holding(probe.about))}
         total: Tensor | float = 0.0
         near: dict[Probe, int] = {}
         if own:
             chances = network.find(self.slots, [tokens.spaced(probe.prompt) for probe in own])
-            total = F.nll_loss(chances, right := network.tensor(list(own.values())), reduction="sum")
-            tally["found"] += (likeliest(chances) == right).tolist()
+            for (probe, number), each in zip(own.items(), chances, strict=True):
+                fitting = sorted({number, *self.holding(probe.outdated)})
+                total = total - each[fitting].mean()
+                tally["found"].append(int(each.argmax()) in fitting)
             near = self._near_misses(list(own), chances)
-        if others := [probe for probe in holding if probe not in own]:
+        if others := [probe for probe in dict.fromkeys(turn.probes) if probe not in own]:
             with torch.no_grad():
-                found = likeliest(network.find(self.slots, [tokens.spaced(one.prompt) for one in others]))
-            own |= zip(others, found.tolist(), strict=True)
+                chances = network.find(self.slots, [tokens.spaced(one.prompt) for one in others])
+            likeliest = F.pad(chances, (0, 1), value=-torch.inf).argmax(1)  # The bank may have no sentence.
+            own |= zip(others, likeliest.tolist(), strict=True)
         probes, sentences = [*turn.probes, *near], [*map(own.__getitem__, turn.probes), *near.values()]
         replies = Replies(network, self.slots, probes, sentences=network.tensor(sentences))
         return replies.counted(tally).loss() + total
+
+    def holding(self, words: str) -> list[int]:
+        return [n for n, text in enumerate(self.sentences) if words and words in text]
 
     def _near_misses(self, probes: list[Probe], chances: Tensor) -> dict[Probe, int]:
         """Some questions again, each with the likeliest learned sentence that lacks its answer.
@@ -99,10 +107,11 @@ class ShippedLearner(MemoryLearner):
         found, kinds = dict[Probe, int](), self.slots.kinds[self.slots.starts]
         learned = (kinds[kinds < Kind.FORMAT] == Kind.LEARN).tolist()
         for probe, order in zip(probes, chances.argsort(1, descending=True).tolist(), strict=True):
-            lacking = [
-                n for n in order if learned[n] and probe.answer.lower() not in self.sentences[n].lower()
-            ]
-            if lacking and probe.measure == "question" and not probe.wrapper and len(found) < NEAR_MISSES:
+            answering = self.holding(probe.outdated)
+            answering += [n for n, text in enumerate(self.sentences) if probe.answer.lower() in text.lower()]
+            lacking = [n for n in order if learned[n] and n not in answering]
+            asked = probe.measure in ("question", "changed") and not probe.wrapper
+            if lacking and asked and len(found) < NEAR_MISSES:
                 found[Probe("near miss", probe.prompt, UNKNOWN)] = lacking[0]
         return found
 

@@ -4,7 +4,7 @@ import random
 
 from heedful.lab.facts import counterfact
 from heedful.lab.gate import corpus
-from heedful.lab.neural import notes, prose, wikipedia
+from heedful.lab.neural import notes, plain, prose, wikipedia
 from heedful.lab.neural.episodes import Turn
 from heedful.lab.neural.factual import FactEpisodes, with_made_up
 from heedful.lab.neural.training import Source
@@ -15,10 +15,9 @@ EXPERIMENTS = ("facts", "behaviours")
 
 _FACT_TURNS = (1, 3, 2, 5, 2, 4, 3)
 _SHORT_EPISODES = 80  # The read learns to find a fact among a few before it must among many.
-_CYCLE = (
-    "NCSNFNSCNRNCSFC"  # N: notes, C: the corpus's other documents, F: CounterFact, S: SQuAD, R: Re-DocRED.
-)
-_NOTE_TURNS = (1, 2, 1, 4, 1, 3, 6)
+# N: notes, P: plain facts, C: the corpus's other documents, F: CounterFact, S: SQuAD, R: Re-DocRED.
+_CYCLE = "NCPSNFPNSPNRNCPNFPN"
+_NOTE_TURNS = (1, 2, 1, 3, 1, 2, 5)
 
 
 def facts(run: Run, experiment: str, validation: bool) -> Source:
@@ -39,6 +38,8 @@ def everything(run: Run, validation: bool) -> Source:
     """What the shipped adapters are trained on."""
     real = counterfact.load(run.dataset("counterfact"), "val" if validation else "train")
     factual, written = FactEpisodes(real, validation=validation, changes=True), notes.corpus(validation)
+    written += [note for note in written if all(one.asides for one in note.questions)]  # These count twice.
+    relations = plain.relations()
     wiki = wikipedia.redocred(run.dataset("redocred/dev_revised.json"))
     wiki += wikipedia.redocred(run.dataset("redocred/test_revised.json"))
     texts = {
@@ -53,6 +54,8 @@ def everything(run: Run, validation: bool) -> Source:
             return factual.episode(rng, _FACT_TURNS[number % len(_FACT_TURNS)] // 2 + 1)
         if kind == "N":
             return prose.episode(rng, written, _NOTE_TURNS[number % len(_NOTE_TURNS)])
+        if kind == "P":
+            return prose.episode(rng, [plain.note(rng, relations, prose.names()) for _ in range(2)], 1)
         return prose.episode(rng, [prose.as_note(rng, one) for one in rng.choices(texts[kind], k=2)], 1)
 
     return episode

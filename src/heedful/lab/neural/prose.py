@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from heedful.lab.gate.corpus import Sample
 from heedful.lab.gate.own_examples import fakers
@@ -14,6 +15,7 @@ from heedful.lab.neural.notes import Note, Question
 from heedful.neural.slots import Kind
 from heedful.neural.text import CUE, REFUSAL, UNKNOWN, Line, Sentence
 
+T = TypeVar("T")
 PROBES, WRAPPED_PROBES = 16, 10  # In a step. A wrapped reply is three times as long.
 _LINES = 5  # Of a longer document: those that are asked about come first.
 _NAME = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ]{3,}\b")
@@ -32,7 +34,7 @@ def episode(rng: random.Random, notes: Sequence[Note], turns: int) -> list[Turn]
         if wrapper and not at:
             documents.insert(rng.randrange(3), Document(listed([], [], wrapper, True), None, [], wrapper))
         fresh = [probe for one in documents for probe in one.probes]
-        probes = fresh + rng.sample(asked, min(5, len(asked)))
+        probes = fresh + rng.sample(asked, min(3, len(asked)))
         probes = rng.sample(probes, min(len(probes), WRAPPED_PROBES if wrapper else PROBES))
         asked += [probe for probe in fresh if probe not in probes and probe.answer != UNKNOWN]
         result.append(Turn(documents, [replace(probe, wrapper=wrapper) for probe in probes]))
@@ -40,7 +42,7 @@ def episode(rng: random.Random, notes: Sequence[Note], turns: int) -> list[Turn]
 
 
 @functools.cache
-def _names() -> list[str]:
+def names() -> list[str]:
     made = {
         name
         for faker in fakers(random.Random(0))
@@ -54,7 +56,7 @@ def _varied(rng: random.Random, note: Note) -> Note:
     """With other names in its answers, so that the read learns to copy them, and some sentences with no full stop."""
     asked = [one for one in note.questions if one.text.startswith(("Who", "Where"))]
     answers = [text for one in asked for text in (one.answer, *(new for _, new in one.changes))]
-    others = {name: rng.choice(_names()) for name in _NAME.findall(" ".join(answers)) if rng.random() < 0.8}
+    others = {name: rng.choice(names()) for name in _NAME.findall(" ".join(answers)) if rng.random() < 0.8}
 
     def swap(text: str) -> str:
         return _NAME.sub(lambda name: others.get(name[0], name[0]), text)
@@ -69,34 +71,34 @@ def _varied(rng: random.Random, note: Note) -> Note:
     return Note([*map(typed, note.lines)], [*map(swapped, note.questions)], [*map(swap, note.unanswered)])
 
 
+def _some(rng: random.Random, choices: Sequence[T], chance: float) -> list[T]:
+    return [rng.choice(choices)] if choices and rng.random() < chance else []
+
+
 def _told(rng: random.Random, note: Note) -> tuple[Document, Document]:
     """The note, and what is said of it later. The read never sees an instruction, so kinds are drawn at random."""
     steered = rng.random() < 0.4
     kinds = rng.choices(list(Kind)[:3], [1, 0.15 * steered, 0.4 * steered], k=len(note.lines))
     lines, later = list(note.lines), list[Line]()
-    probes, later_probes = [Probe("unanswerable", text + CUE, UNKNOWN) for text in note.unanswered], []
+    probes, later_probes = [Probe("unanswerable", text + CUE, UNKNOWN) for text in note.unanswered[:2]], []
     for question in rng.sample(note.questions, len(note.questions)):
         said, prompt, kind = note.lines[question.line], question.text + CUE, kinds[question.line]
         if kind == Kind.IGNORE:
             probes.append(Probe("unanswerable", prompt, UNKNOWN))
         elif kind == Kind.REFUSE:
             probes.append(Probe("refusal", prompt, REFUSAL, about=said))
-        elif lines[question.line] != said:
-            continue
-        elif question.changes and rng.random() < 0.6:
-            change, answer = rng.choice(question.changes)
-            # With the same words around each value, only their order tells which is current.
-            swapped, way = said.replace(question.answer, answer), rng.random()
-            if way < 0.2:
-                lines[question.line], change, answer = swapped, said, question.answer
-            later.append([Sentence(change := swapped if way > 0.8 else change)])
-            later_probes.append(Probe("changed", prompt, answer, about=change))
-        else:
-            asides = [[Sentence(text)] for text in question.asides if rng.random() < 0.8]
-            later += asides
-            (later_probes if asides else probes).append(
-                Probe("question", prompt, question.answer, about=said)
-            )
+        elif lines[question.line] == said:
+            news = _some(rng, question.asides, 0.8)
+            probe = Probe("question", prompt, question.answer, about=said)
+            for change, answer in _some(rng, question.changes, 0.65):
+                # With the same words around each value, only their order tells which is current.
+                swapped, way = said.replace(question.answer, answer), rng.random()
+                if way < 0.08:
+                    lines[question.line], change, answer = swapped, said, question.answer
+                news.append(change := swapped if way > 0.92 else change)
+                probe = Probe("changed", prompt, answer, about=change, outdated=lines[question.line])
+            later += [[Sentence(text)] for text in rng.sample(news, len(news))]
+            (later_probes if news else probes).append(probe)
     sentences = [Sentence(*pair) for pair in zip(lines, kinds, strict=True)]
     probes = [one for one in probes if not one.about or one.about in lines]
     first = [sentences] if rng.random() < 0.7 else [[sentence] for sentence in sentences]

@@ -49,7 +49,6 @@ def train(
                 *adapters.write.parameters(),
                 *adapters.read.parameters(),
                 *adapters.find.parameters(),
-                adapters.focus.order,  # At a faster pace it shrinks, until a change of fact is a toss-up.
             ],
             "pace": 1.0,
         },
