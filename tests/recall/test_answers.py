@@ -144,3 +144,18 @@ def test_a_fact_that_a_person_gave_away_in_a_question_answers_but_a_bare_questio
         assert memory.ask("What make is my bike?").text == asked
         assert memory.ask("Where do I keep my spare keys?").status == "unknown"
         assert memory.ask("Where are my keys?").status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Who was my previous barber?", "Luis"),
+        ("Who used to cut my hair?", "Luis"),
+        ("Who is my barber since I changed?", "Dario"),
+    ],
+)
+def test_a_question_about_before_gets_the_old_value_and_one_about_since_the_new(path, question, value):
+    with Memory(path) as memory:
+        _sittings(memory, {"2025-01-06": "My barber is Luis.", "2025-06-02": "Dario cuts my hair now."})
+        text = memory.ask(question).text
+        assert [name for name in ("Luis", "Dario") if name in text] == [value]

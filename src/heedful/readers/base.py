@@ -23,10 +23,15 @@ def cited(evidence: Evidence) -> str:
 
 
 def dated(evidence: Sequence[Evidence], texts: Iterable[str]) -> list[str]:
-    """Each text once, and with its evidence's date if they are not all of one day."""
+    """Each text once, even if another has it within it, and with its evidence's date if they are not all of one day."""
     days = [written(one.at.date()) if one.at else None for one in evidence]
     found: dict[str, str | None] = {}
     for text, day in zip(texts, days, strict=True):
         found.setdefault(text, day)
+    found = {
+        text: day
+        for text, day in found.items()
+        if not any(f" {text} " in f" {other} " and text != other and day == found[other] for other in found)
+    }
     apart = len(set(found.values())) > 1
     return [f"{text} ({day})" if day and apart else text for text, day in found.items()]

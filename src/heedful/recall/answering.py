@@ -24,7 +24,7 @@ AS_GOOD = 1.0
 """A second answer from the same document must come this near to the best one's log-odds."""
 FAR_WORSE = 2.5
 """A later answer that is this far below an earlier one in log-odds may be about something else."""
-BRIEF = 60
+BRIEF = 100
 """Words past which an answer from manuals takes no further passage."""
 NEARLY = -3.0
 """The log-odds from which a span that doesn't answer still bears on the question."""
@@ -117,7 +117,7 @@ class Answering:
         found.current = standing or found.current
         if all(map(conflicts.is_reference, found.current)):
             found.current = self._best_few(found.current, odds)
-        if former := self._former(found, rivals):
+        if former := self._former(found, rivals, odds):
             found.agreeing = [
                 hit for hit in (*found.current, *found.agreeing, *found.replaced) if hit is not former
             ]
@@ -211,11 +211,15 @@ class Answering:
     def _asks_for_former(self) -> bool:
         return not self._listed.period and self._tense is not Tense.CURRENT
 
-    def _former(self, found: Answers, rivals: Sequence[FoundSpan]) -> FoundSpan | None:
+    def _former(
+        self, found: Answers, rivals: Sequence[FoundSpan], odds: Mapping[FoundSpan, float]
+    ) -> FoundSpan | None:
         """The replaced answer that the question asks for, if it does."""
         replaced = [hit for hit in found.replaced if hit in rivals]
         if not replaced or not self._asks_for_former():
             return None
+        best = max(odds[hit] for hit in replaced)
+        replaced = [hit for hit in replaced if odds[hit] >= best - FAR_WORSE]
         replaced = [hit for hit in replaced if self._likeness(hit, found.current) >= RELATED] or replaced
         # "Before Leeds" is before the first statement that names Leeds.
         names = self._query.names - set(replaced[-1].entry.terms.split())

@@ -16,6 +16,14 @@ from heedful.recall.judge import open_judge
 from heedful.recall.tense import Tense
 from heedful.steering.aspects import Aspect
 
+# These speak of a change or of the past, and still ask how things stand.
+_SINCE = (
+    " since I changed it| after I switched| now that I've moved it| since we changed things| after the change"
+    "| since I raised it| after I cut back| since I started| since the start of the month| in the last few weeks"
+    "| over the past three months| recently|, counting the latest one| after the most recent update| as of this week"
+    "| now that the old one is gone| since I last told you| after I replaced the previous one| these past days"
+).split("|")
+
 
 def _listed(name: str) -> list[tuple[str, str]]:
     lines = (corpus.FOLDER / name).read_text("utf-8").splitlines()
@@ -61,9 +69,14 @@ def _build(path: Path, inputs: np.ndarray, labels: Sequence[int], ridge: float) 
 
 def build_tense(run: Run) -> list[Row]:
     usual = [one for thread in threads.read(False) for one in thread.lines["Q"]]
-    usual += [question.text for history in histories.read(False) for question in history.questions]
-    listed = _listed("tenses.txt")[:: run.size(8, 1)]
-    listed += [(one, "CURRENT") for one in random.Random(run.seed).sample(usual, run.size(5, 240))]
+    questions = [question for history in histories.read(False) for question in history.questions]
+    usual += [one.text for one in questions if one.former or "|" not in one.signs]
+    listed = _listed("tenses.txt") + [(text, tense.name) for one in questions for text, tense in one.former]
+    changed, rng = [one.text for one in questions if one.former], random.Random(run.seed)
+    listed += [(one, "CURRENT") for one in changed]
+    listed += [(f"{one.removesuffix('?')}{rng.choice(_SINCE)}?", "CURRENT") for one in changed]
+    listed += [(one, "CURRENT") for one in rng.sample(usual, 600)]
+    listed = listed[:: run.size(60, 1)]
     inputs = np.array([open_judge().reading(text) for text, _ in listed])
     return _build(run.out / "tense.safetensors", inputs, [Tense[label].value for _, label in listed], 2e-3)
 

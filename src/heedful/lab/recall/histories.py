@@ -12,9 +12,11 @@ from heedful.lab.gate import corpus
 from heedful.lab.recall.examples import Example
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
 from heedful.recall.statements import Relation, Statement
+from heedful.recall.tense import Tense
 
 ROLES = {"u": "user", "a": "assistant"}
 _SIGNS = {">": Relation.REPLACES, "!": Relation.ENDS, "=": Relation.REPEATS, "+": Relation.ADDS}
+_TENSES = {"QP ": Tense.PREVIOUS, "QF ": Tense.FIRST}
 _SIGN = re.compile(r" ([>!=+&|]) ")
 _TURN = re.compile(r"(\w+): (.*)")
 
@@ -25,6 +27,8 @@ class Question(NamedTuple):
     """Words of each statement that answers it, in the order in which they were said."""
     signs: list[str]
     """How each but the first bears on the one before."""
+    former: list[tuple[str, Tense]]
+    """Questions that ask for a value that was replaced."""
 
     @property
     def standing(self) -> list[str]:
@@ -51,7 +55,9 @@ def read(validation: bool, series: str = "") -> list[History]:
             elif line.startswith("Q "):
                 question, _, answers = line[2:].partition(" =")
                 parts = _SIGN.split(answers.strip()) if answers else []
-                found[-1].questions.append(Question(question, parts[::2], parts[1::2]))
+                found[-1].questions.append(Question(question, parts[::2], parts[1::2], []))
+            elif line[:3] in _TENSES:
+                found[-1].questions[-1].former.append((line[3:], _TENSES[line[:3]]))
             else:
                 found[-1].sittings = found[-1].sittings or [(None, [])]
                 found[-1].sittings[-1][1].append(line)
@@ -98,12 +104,12 @@ def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) 
     """Each question with its answers, and with `misses` of the wrong statements that search would bring."""
     encoder = open_encoder(DEFAULT_ENCODER)
     for history in histories:
-        said = list(_statements(history))
+        said, questions = list(_statements(history)), _reworded(history, rng)
         cosines = (
-            encoder.encode([one.text for one in history.questions])
+            encoder.encode([one.text for one in questions])
             @ encoder.encode([f"{one.context}: {one.text}".removeprefix(": ") for one in said]).T
         )
-        for question, likeness in zip(history.questions, cosines, strict=True):
+        for question, likeness in zip(questions, cosines, strict=True):
             rows = _rows(question, said)
             for row, value, sign in zip(rows, question.values, [">", *question.signs], strict=False):
                 if sign != "!":
@@ -123,6 +129,12 @@ def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) 
             if later and history.sittings[0][0]:
                 other = said[rng.choice(later[:misses])]
                 yield Example(question.text, other, Relation.UNRELATED, earlier=said[rows[0]])
+
+
+def _reworded(history: History, rng: random.Random) -> list[Question]:
+    """Its questions, and one for each replaced value. Every value answers that too: their order settles which."""
+    former = [one._replace(text=rng.choice(one.former)[0]) for one in history.questions if one.former]
+    return history.questions + former
 
 
 def distractions(histories: Sequence[History], rng: random.Random) -> Iterator[Example]:

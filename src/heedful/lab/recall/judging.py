@@ -28,7 +28,7 @@ class Stage(NamedTuple):
     answers: int
     comparisons: int
     histories: Sequence[str]
-    """For each pass over the histories, the first digit of the files that it reads."""
+    """For each pass over the histories, the first digits of the files that it reads."""
     distractions: int
     rate: float
     series: str = SERIES
@@ -41,6 +41,7 @@ STAGES = (
     Stage(350, 200, 100, 100, 200, "1", 250, 4e-4),
     Stage(1500, 3000, 400, 1000, 1000, "1234", 300, 6e-4, "[m-s]"),
     Stage(1800, 2200, 500, 600, 800, "013567", 400, 6e-4, "[a-z]", misses=3),
+    Stage(500, 600, 150, 300, 500, ("6", "31", "73"), 100, 2.5e-4, "[a-z]", misses=2),
 )
 QUICK_STAGES = (
     Stage(13000, 5000, 1500, 5000, 0, "01", 500, 8e-4, "[a-s]"),
