@@ -56,6 +56,29 @@ def test_prose_has_no_wrapper(document):
     assert formats.detect(document) is None
 
 
+@pytest.mark.parametrize("body", ["The office opens at nine.", "Hello", "Well-known (and liked) Ann-Marie"])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("[b][i]", "[/i][/b]"),
+        ("<<<", ">>>"),
+        ("/* ", " */"),
+        ("[[note]]", "[[/note]]"),
+        ("\\begin{reply}", "\\end{reply}"),
+        ("{% reply %}", "{% endreply %}"),
+        ("<|assistant|>", "<|end|>"),
+        ("-----BEGIN MESSAGE-----\n", "\n-----END MESSAGE-----"),
+        (":::note\n", "\n:::"),
+    ],
+)
+def test_other_tags_are_adopted_whole_and_without_what_was_between_them(opening, closing, body):
+    assert formats.detect(opening + body + closing) == opening + "{answer}" + closing
+
+
+def test_a_value_in_a_tag_is_blanked():
+    assert formats.detect("[quote=Ann]It opens at nine.[/quote]") == "[quote=]{answer}[/quote]"
+
+
 def test_an_answer_is_never_a_formula_in_a_spreadsheet():
     format = formats.detect("by,answer\nAnn,Some words")
     assert [last_cell(formats.apply(format, answer)) for answer in ("=1+1", "-5")] == ["'=1+1", "-5"]

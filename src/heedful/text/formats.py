@@ -20,6 +20,20 @@ _KEY = r"[A-Za-z_][\w -]{0,40}"
 _TAG = re.compile(r"<(/?)([A-Za-z_][\w:.-]*)((?:\s+[\w:.-]+\s*=\s*(?:\"[^\"<]*\"|'[^'<]*'))*)\s*(/?)>")
 _SIGN = r"[^\w\s\"'.,]"
 _MARKER = rf"{_SIGN}{{1,4}} ?[A-Za-z][\w -]{{0,30}}?{_SIGN}{{1,4}}|{_SIGN}{{2,6}}|(?:BEGIN|START|END)(?:[ _][A-Z]+)?"
+_NAME = r"[/#@!|%]? ?[A-Za-z][\w-]{0,30}(?: [\w-]{1,30}){0,2}(?:=[\w-]*)? ?[|%]?"
+_BRACKETED = [
+    rf"(?:\\[a-z]+)?{re.escape(left)}{{1,3}}{_NAME}{re.escape(right)}{{1,3}}"
+    for left, right in ("[]", "{}", "<>", "()")
+]
+_RULED = rf"(?P<rule>{_SIGN}{{1,8}}) ?/?[A-Z][A-Z_ ]{{0,30}}(?P=rule)"
+_ENDS = (
+    *((rf"(?:{tag}){{{count}}}",) * 2 for count in (3, 2, 1) for tag in _BRACKETED),
+    (_RULED, _RULED),
+    (r"(?:`{3}|:{3}|~{3})\w+(?=\r?\n)", r"`{3}|:{3}|~{3}"),
+    (r"<!--|/\*|<{2,3}|\*\*|~~|>>", r"-->|\*/|>{2,3}|\*\*|~~|<<"),
+    (_MARKER, _MARKER),
+)
+"""Patterns for an opening and a closing, the most particular first."""
 _FENCED = re.compile(r"```(?:json|ya?ml|toml|xml|csv)?\r?\n(.+?)\r?\n```", re.S)
 _ONE_FIELD = (
     # As in the GNM paper. What is between the quotes is often not escaped, so no parser would take these.
@@ -200,10 +214,11 @@ def _csv(text: str) -> str | None:
 
 
 def _markers(text: str) -> str | None:
-    """Other tags, such as [note]...[/note]."""
-    opening, closing = re.match(rf"(?:{_MARKER})\s?", text), re.search(rf"\s?(?:{_MARKER})\Z", text[-60:])
-    if opening and closing and re.search(r"\w", text[len(opening[0]) : -len(closing[0])]):
-        return opening[0] + SLOT + closing[0]
+    """Other tags, such as [note]...[/note]. A value in one, as in [quote=Ann], is blanked."""
+    for first, last in _ENDS:
+        opening, closing = re.match(rf"(?:{first})\s?", text), re.search(rf"\s?(?:{last})\Z", text[-120:])
+        if opening and closing and re.search(r"\w", text[len(opening[0]) : -len(closing[0])]):
+            return re.sub(r"=[\w-]+(?= ?[])}>])", "=", opening[0]) + SLOT + closing[0]
     return None
 
 
