@@ -17,12 +17,27 @@ from heedful.recall.tense import Tense
 from heedful.steering.aspects import Aspect
 
 # These speak of a change or of the past, and still ask how things stand.
-_SINCE = (
-    " since I changed it| after I switched| now that I've moved it| since we changed things| after the change"
-    "| since I raised it| after I cut back| since I started| since the start of the month| in the last few weeks"
-    "| over the past three months| recently|, counting the latest one| after the most recent update| as of this week"
-    "| now that the old one is gone| since I last told you| after I replaced the previous one| these past days"
-).split("|")
+_SINCE = [
+    " since I changed it",
+    " after I switched",
+    " now that I've moved it",
+    " since we changed things",
+    " after the change",
+    " since I raised it",
+    " after I cut back",
+    " since I started",
+    " since the start of the month",
+    " in the last few weeks",
+    " over the past three months",
+    " recently",
+    ", counting the latest one",
+    " after the most recent update",
+    " as of this week",
+    " now that the old one is gone",
+    " since I last told you",
+    " after I replaced the previous one",
+    " these past days",
+]
 
 
 def _listed(name: str) -> list[tuple[str, str]]:
