@@ -80,7 +80,8 @@ def _told(rng: random.Random, note: Note) -> tuple[Document, Document]:
     steered = rng.random() < 0.4
     kinds = rng.choices(list(Kind)[:3], [1, 0.15 * steered, 0.4 * steered], k=len(note.lines))
     lines, later = list(note.lines), list[Line]()
-    probes, later_probes = [Probe("unanswerable", text + CUE, UNKNOWN) for text in note.unanswered[:2]], []
+    probes = [Probe("unanswerable", text + CUE, UNKNOWN) for text in note.unanswered[:2]]
+    later_probes: list[Probe] = []
     for question in rng.sample(note.questions, len(note.questions)):
         said, prompt, kind = note.lines[question.line], question.text + CUE, kinds[question.line]
         if kind == Kind.IGNORE:
