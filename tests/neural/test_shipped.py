@@ -109,6 +109,12 @@ def test_a_format_is_asked_for_or_declined_in_everyday_words(told, adopts):
     assert any(one.kind == slots.Kind.FORMAT for line in lines for one in line) == adopts
 
 
+def test_a_statement_is_continued_from_its_own_subject_and_not_from_a_later_like_one(neural):
+    for name, language in (("Ravi Menard", "Korean"), ("Ravi Okafor", "Dutch"), ("Lena Menard", "Greek")):
+        neural.memorize(f"The mother tongue of {name} is {language}")
+    assert neural.generate("Ravi Menard is a native speaker of") == "Korean"
+
+
 def test_a_wrapper_of_a_kind_that_training_never_had_is_generated_whole(neural):
     neural.memorize(FACTS)
     neural.memorize("<answer>It opens at nine.</answer>", "Adopt this format.")

@@ -154,7 +154,7 @@ class Network(nn.Module):
         tried &= tried.sum(1, keepdim=True) > 1
         slots = slots.readable().where(slots.readable().kinds < Kind.FORMAT)
         if tried.any():
-            asked = [prompts[row] for row in tried.nonzero()[:, 0].tolist()]
+            asked = [self.tokens.cued(prompts[row]) for row in tried.nonzero()[:, 0].tolist()]
             reading = self._pass(self.adapters.read, slots, asked, sentences=sentences[tried])
             first = self.logits(reading.hidden[[end - 1 for end in reading.ends]]).softmax(1)
             tells[tried] = -first[:, self.tokens.spaced(UNKNOWN)[0]].logit().clamp(-order.SURE, order.SURE)

@@ -63,6 +63,10 @@ class Tokens:
         tokens = self.short(text, "prompt")
         return self.spaced(text.rstrip() + CUE) if text.rstrip().endswith("?") else tokens
 
+    def cued(self, prompt: list[int]) -> list[int]:
+        """A prompt as a question. Only after the cue does the read say `unknown`, and not go on from what it knows."""
+        return prompt if self.tokenizer.decode(prompt).endswith(CUE) else prompt + self.exact(CUE)
+
     def text(self, tokens: list[int]) -> str:
         """A reply. The line break that stands between a wrapper and its answer is dropped."""
         text = self.tokenizer.decode(tokens, skip_special_tokens=True)
