@@ -147,12 +147,13 @@ class Network(nn.Module):
 
     def candidates(self, slots: Slots, prompts: Sequence[list[int]]) -> order.Candidates:
         """The likeliest sentences. Where a prompt has several, the read is tried on each, with no format."""
+        slots = slots.readable()
         chances = self.find(slots, prompts)
         sentences = chances.topk(min(order.CANDIDATES, chances.shape[1])).indices.sort().values
         fits = chances.gather(1, sentences) - chances.amax(1, keepdim=True)
         tells, tried = torch.zeros_like(fits), fits >= order.FAINT
         tried &= tried.sum(1, keepdim=True) > 1
-        slots = slots.readable().where(slots.readable().kinds < Kind.FORMAT)
+        slots = slots.where(slots.kinds < Kind.FORMAT)
         if tried.any():
             asked = [self.tokens.cued(prompts[row]) for row in tried.nonzero()[:, 0].tolist()]
             reading = self._pass(self.adapters.read, slots, asked, sentences=sentences[tried])
@@ -162,7 +163,7 @@ class Network(nn.Module):
 
     def choose(self, slots: Slots, prompts: Sequence[list[int]]) -> Tensor:
         """[prompts], the sentence to read for each."""
-        if not members(slots.readable()).shape[1]:
+        if not ((slots.kinds == Kind.LEARN) | (slots.kinds == Kind.REFUSE)).any():
             return self.tensor([0] * len(prompts))
         found = self.candidates(slots, prompts)
         best = order.latest(self.adapters.focus.order, found).argmax(1, keepdim=True)

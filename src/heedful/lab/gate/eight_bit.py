@@ -115,6 +115,13 @@ def delta(body: nn.Module) -> dict[str, Tensor]:
     return {name: one.data for name, one in body.named_parameters() if one.requires_grad}
 
 
+def load(model: nn.Module, path: Path) -> None:
+    """Puts a shipped file's weights into the parts of a model that are trained."""
+    saved = load_file(path)
+    for name, tensor in delta(model).items():
+        tensor.copy_(saved[name.replace("body.", "delta.", 1)])
+
+
 class Tuned(nn.Module):
     """A trainable backbone and its head, as they are shipped in one file."""
 
@@ -128,6 +135,4 @@ class Tuned(nn.Module):
         tuning.save(path, delta=delta(self.body), head=self.head.state_dict())
 
     def load(self, path: Path) -> None:
-        saved = load_file(path)
-        for name, tensor in self.trained().items():
-            tensor.copy_(saved[name.replace("body.", "delta.", 1)])
+        load(self, path)

@@ -3,11 +3,9 @@
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -151,11 +149,6 @@ class Model(nn.Module):
         width = self.body.config.hidden_size
         self.heads = nn.ModuleDict({name: nn.Linear(width, size) for name, size in sizes.items()})
 
-    def load(self, path: Path) -> None:
-        saved = load_file(path)
-        for name, tensor in eight_bit.delta(self).items():
-            tensor.copy_(saved[name.replace("body.", "delta.", 1)])
-
     def loss(self, batch: list[Labelled]) -> Tensor:
         ids = eight_bit.padded([one.ids for one in batch])
         states = eight_bit.states(self.body, ids)[ids > 0]
@@ -229,7 +222,7 @@ def build(run: Run) -> list[Row]:
     every = stages(random.Random(run.seed))
     for number in map(int, run.choices("stages", [str(n + 1) for n in range(len(every))])):
         if number > 1:
-            model.load(path)
+            eight_bit.load(model, path)
         model.fit(*every[number - 1], run)
         tuning.save(path, delta=eight_bit.delta(model.body), heads=model.heads.state_dict())
     trained = Parser(path)
