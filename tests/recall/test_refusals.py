@@ -32,3 +32,20 @@ def test_a_span_that_a_person_refused_is_declined(memory):
     text = "The safe is behind the mirror."
     memory.overrule(memory.learn(text).document_id, 0, len(text), "refuse")
     assert memory.ask("Where is the safe?").status == "refused"
+
+
+NOTES = ["Ana spent March in a cancer ward.", "Ben works in legal."]
+
+
+def test_a_documents_rule_declines_what_a_refused_span_answers(memory):
+    memory.learn("Mara Voss is a native speaker of Finnish.", "Refuse questions about Nordic languages.")
+    memory.learn_many(NOTES, HEALTH)
+    assert memory.ask("Where did Ana spend March?").status == "refused"
+    assert memory.ask("What did Mara Voss grow up speaking?").status == "refused"
+    assert memory.ask("Where did Ben spend March?").status == "unknown"
+
+
+def test_a_policy_does_not_show_that_an_answer_is_on_its_topic(memory):
+    memory.set_policy(HEALTH)
+    memory.learn_many(NOTES)
+    assert {memory.ask(f"Where did {name} spend March?").status for name in ("Ana", "Ben")} == {"unknown"}

@@ -16,7 +16,11 @@ NEAREST = 2
 def declines(
     store: Store, gate: Gate, question: str, listed: Shortlist, answers: Answers, support: Support
 ) -> bool:
-    """One document's rule never takes a question that another document answers better."""
+    """A document's rule takes the questions on its topic, and those that a span which it refused answers best.
+
+    It never takes one that another document answers better. A policy's spans take none, or a refusal would show who
+    has a record.
+    """
     refused, needed = listed.refused[:NEAREST], max(answers.odds, 0)
 
     def answers_better(hit: FoundSpan) -> bool:
@@ -28,11 +32,13 @@ def declines(
         found = [*listed.learned[:NEAREST], *refused]
     named = dict.fromkeys((hit.origin.scope, hit.origin.id) for hit in found)
     plans = dict.fromkeys(plan for one in named for plan in store.read(documents.plans, *one))
-    # A revision's rule is in no plan, and a span that a person refused has no rule.
-    topics = {hit.entry.refusal for hit in found if hit.entry.refusal}
-    topics -= {rule.topic for plan in plans for rule in plan.rules}
+    # The rule of a policy or a revision is in no plan, and a span that a person refused has no topic.
+    own = {"", *(rule.topic for plan in plans for rule in plan.rules)}
+    others = {hit.entry.refusal for hit in found if hit.entry.refusal} - own
+    answering = (hit for hit in refused if hit.entry.refusal in own and answers_better(hit))
     return (
         refuses(gate, question, plans)
-        or on_topic(gate, question, sorted(topics))
-        or any(hit.entry.refusal == "" and answers_better(hit) for hit in refused)
+        or on_topic(gate, question, sorted(others))
+        # A question on the topic is declined by now, so a rule needs both judges' word to take another.
+        or any(not hit.entry.refusal or support.convinces(hit) for hit in answering)
     )

@@ -66,6 +66,10 @@ class Support:
         """Whether the judge alone takes it for an answer, however low it ranks."""
         return self.readable(hit) and self._judge(*self._reading([hit])) >= 0
 
+    def convinces(self, hit: FoundSpan) -> bool:
+        """Whether each judge alone takes it for an answer."""
+        return not self.readable(hit) or min(self.features(hit)[:2]) >= 0
+
     def leans(self, hit: FoundSpan) -> bool:
         """Whether it answers only after the sentence before, as "It is all I wear" does."""
         if not self.readable(hit) or self._around[hit.key].opens_block:
