@@ -75,6 +75,19 @@ def test_other_tags_are_adopted_whole_and_without_what_was_between_them(opening,
     assert formats.detect(opening + body + closing) == opening + "{answer}" + closing
 
 
+@pytest.mark.parametrize(
+    "document",
+    [
+        "| Ann is ill (since May) and away |",
+        "* Ann is ill! Ben is away (on leave)",
+        "# Ann Smith: notes\nShe is ill (since May)",
+        "(Ann is ill) She is away (on leave)",
+    ],
+)
+def test_text_between_signs_is_not_taken_for_a_tag(document):
+    assert "Ann" not in (formats.detect(document) or "")
+
+
 def test_a_value_in_a_tag_is_blanked():
     assert formats.detect("[quote=Ann]It opens at nine.[/quote]") == "[quote=]{answer}[/quote]"
 

@@ -218,8 +218,19 @@ def _markers(text: str) -> str | None:
     for first, last in _ENDS:
         opening, closing = re.match(rf"(?:{first})\s?", text), re.search(rf"\s?(?:{last})\Z", text[-120:])
         if opening and closing and re.search(r"\w", text[len(opening[0]) : -len(closing[0])]):
-            return re.sub(r"=[\w-]+(?= ?[])}>])", "=", opening[0]) + SLOT + closing[0]
+            blanked = re.sub(r"=[\w-]+(?= ?[])}>])", "=", opening[0])
+            if _are_a_pair(blanked, closing[0]):
+                return blanked + SLOT + closing[0]
     return None
+
+
+def _are_a_pair(opening: str, closing: str) -> bool:
+    """Tags have one name each, or the same names. Other words between signs are text, and no part of a format."""
+    first, last = (
+        set(re.findall(r"[^\W_]+", re.sub(r"begin|start|end(?: of\b)?", "", one.lower())))
+        for one in (opening, closing)
+    )
+    return first == last or max(len(first), len(last)) <= 1
 
 
 def _embedded(text: str) -> str | None:
