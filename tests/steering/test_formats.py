@@ -68,6 +68,7 @@ def test_prose_has_no_wrapper(document):
         ("{% reply %}", "{% endreply %}"),
         ("<|assistant|>", "<|end|>"),
         ("-----BEGIN MESSAGE-----\n", "\n-----END MESSAGE-----"),
+        ("--- Support reply ---\n", "\n--- end ---"),
         (":::note\n", "\n:::"),
     ],
 )

@@ -225,12 +225,13 @@ def _markers(text: str) -> str | None:
 
 
 def _are_a_pair(opening: str, closing: str) -> bool:
-    """Tags have one name each, or the same names. Other words between signs are text, and no part of a format."""
+    """Tags have one name each, or the closing repeats or ends the opening. Other words between signs are text."""
     first, last = (
         set(re.findall(r"[^\W_]+", re.sub(r"begin|start|end(?: of\b)?", "", one.lower())))
         for one in (opening, closing)
     )
-    return first == last or max(len(first), len(last)) <= 1
+    closes = last < first and bool(re.search(r"/|end", closing, re.I))
+    return closes or first == last or max(len(first), len(last)) <= 1
 
 
 def _embedded(text: str) -> str | None:
