@@ -83,3 +83,10 @@ def test_the_prompt_keeps_to_its_budget(memory):
     memory.learn("# Draining the boiler\n\n" + "\n".join(steps))
     notes = " ".join(memory.recall("How do I drain the boiler?").notes)
     assert 100 < len(notes.split()) <= BUDGET and "[…]" in notes
+
+
+def test_two_events_have_their_dates_once_each(memory):
+    say(memory, "I gave blood at the town hall.", at="2024-03-05")
+    say(memory, "I gave blood at the hospital.", at="2024-09-17")
+    text = memory.ask("When did I give blood?").text
+    assert [text.count(day) for day in ("5 March 2024", "17 September 2024")] == [1, 1]

@@ -34,4 +34,7 @@ def dated(evidence: Sequence[Evidence], texts: Iterable[str]) -> list[str]:
         if not any(f" {text} " in f" {other} " and text != other and day == found[other] for other in found)
     }
     apart = len(set(found.values())) > 1
-    return [f"{text} ({day})" if day and apart else text for text, day in found.items()]
+    return [
+        f"{text} ({day})" if day and apart and not text.endswith(f"(said on {day})") else text
+        for text, day in found.items()
+    ]

@@ -163,14 +163,17 @@ class Answering:
             earlier = [one for one in rivals if order(one) < order(hit) and conflicts.may_replace(hit, one)]
             return sorted(earlier, key=order)[-2:]
 
+        said_next = [self._listed.said_next.get(hit.key) for hit in rivals]
         others = [
             hit
             for hit in self._listed.learned
             if odds.get(hit, -1) < 0 and self._support.readable(hit) and not conflicts.is_reference(hit)
-            if self._likeness(hit, rivals) >= RELATED and changed(hit) and not self._support.lacks_names(hit)
+            if changed(hit) and not self._support.lacks_names(hit)
         ]
-        others.sort(key=lambda hit: -self._likeness(hit, rivals) - 0.05 * odds.get(hit, -4))
-        relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in others[:FOLLOWERS]}
+        alike = [hit for hit in others if self._likeness(hit, rivals) >= RELATED]
+        alike.sort(key=lambda hit: -self._likeness(hit, rivals) - 0.05 * odds.get(hit, -4))
+        tried = dict.fromkeys([*alike[:FOLLOWERS], *(hit for hit in others if hit in said_next)])
+        relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in tried}
         found.related = [hit for hit in relations if relations[hit] != {Relation.UNRELATED}]
         return [
             hit
@@ -181,7 +184,8 @@ class Answering:
 
     def _might_replace(self, later: FoundSpan, earlier: FoundSpan) -> bool:
         statements = map(self._support.statement, (earlier, later))
-        return order(earlier) < order(later) and self.comparer.might_replace(*statements)
+        can = order(earlier) < order(later) and conflicts.may_replace(later, earlier)
+        return can and self.comparer.might_replace(*statements)
 
     def _tells(self, follower: FoundSpan, found: Answers) -> bool:
         """Whether it gives a new value, or may do. That one of several values has ended is no answer."""

@@ -30,7 +30,7 @@ def only_asks(hit: FoundSpan) -> bool:
 def follows_question(before: FoundSpan, hit: FoundSpan) -> bool:
     """With nothing withheld between the two, and no pause."""
     adjacent = before.entry.place == hit.entry.place - 1 and CUT not in before.entry.trail + hit.entry.lead
-    return only_asks(before) and adjacent and not _paused(before, hit)
+    return only_asks(before) and adjacent and not paused(before, hit)
 
 
 def _is_procedure(block: LearnedBlock) -> bool:
@@ -43,7 +43,7 @@ def _headings(block: LearnedBlock) -> str:
     return above if label and label in first.lead else first.context
 
 
-def _paused(before: FoundSpan, hit: FoundSpan) -> bool:
+def paused(before: FoundSpan, hit: FoundSpan) -> bool:
     then, now = before.entry.at, hit.entry.at
     return then is not None and now is not None and abs(now - then) >= PAUSE
 
@@ -85,7 +85,7 @@ class Surroundings:
         if not self._number:
             return None
         last = (above := self._blocks[self._number - 1]).spans[-1]
-        return None if _paused(last, self.hit) or (self._block.cut_before and only_asks(last)) else above
+        return None if paused(last, self.hit) or (self._block.cut_before and only_asks(last)) else above
 
     def statement(self) -> Statement:
         """With the learned words that lead up to it under its heading. A row stands alone."""

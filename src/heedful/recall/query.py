@@ -32,6 +32,10 @@ def _date_terms(mention: Mention) -> list[str]:
     return [*date_terms(None if yearless else last.year), *found]
 
 
+def asks_when_it_happened(question: str) -> bool:
+    return bool(_WHEN_IT_HAPPENED.match(question))
+
+
 def rarity(entries: int, holding: int) -> float:
     """BM25's inverse document frequency."""
     return math.log(1 + (entries - holding + 0.5) / (holding + 0.5))
@@ -89,7 +93,7 @@ class Query:
 
     @property
     def asks_when_it_happened(self) -> bool:
-        return bool(_WHEN_IT_HAPPENED.match(self.text))
+        return asks_when_it_happened(self.text)
 
     @property
     def asks_how(self) -> bool:

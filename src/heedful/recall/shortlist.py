@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.recall import timing
-from heedful.recall.passages import Surroundings, follows_question, only_asks
+from heedful.recall.passages import Surroundings, follows_question, only_asks, paused
 from heedful.recall.query import Query
 from heedful.recall.ranking import Ranked
 from heedful.recall.timing import Timing
@@ -20,6 +20,8 @@ SIZE, ALIKE = 16, 4
 REFUSED_AMONG = 20
 NOVEL = 2
 """A stored question with fewer words of its own than this is the same question."""
+GOES_ON = 1.0
+"""A sentence that goes on with a turn, as "Her name is Fig" does, counts as at most so far behind the one before."""
 
 
 class Shortlist(NamedTuple):
@@ -27,10 +29,12 @@ class Shortlist(NamedTuple):
     """Best first."""
     refused: list[FoundSpan]
     around: dict[int, Surroundings]
-    """By a span's key, as are the next two."""
+    """By a span's key, as are the next three."""
     behind: dict[int, float]
     """How far it ranks below the best."""
     timings: dict[int, Timing]
+    said_next: dict[int, FoundSpan]
+    """What its speaker says next in a chat, which may correct it in no word of the question: "Sorry, 410"."""
     period: Period | None
     """The time that the question asks about."""
 
@@ -44,10 +48,24 @@ def shortlist(search: Search, query: Query, ranked: Sequence[Ranked]) -> Shortli
     hits = sorted((one.hit for one in ranked), key=lambda hit: behind[hit.key])
     learned = [hit for hit in hits if hit.entry.refusal is None and _may_tell(hit, query)]
     alike = _most_like(learned[:3], learned[SIZE:])
-    around = {hit.key: Surroundings(search, hit) for hit in learned[:SIZE] + alike}
+    said_next = _said_next(learned)
+    chosen = [*learned[:SIZE], *alike, *filter(None, (said_next.get(hit.key) for hit in learned[:ALIKE]))]
+    around = {hit.key: Surroundings(search, hit) for hit in dict.fromkeys(chosen)}
     around = {key: one for key, one in around.items() if one.shown}
     refused = [hit for hit in hits[:REFUSED_AMONG] if hit.entry.refusal is not None]
-    return Shortlist([one.hit for one in around.values()], refused, around, behind, timings, period)
+    shown = [one.hit for one in around.values()]
+    return Shortlist(shown, refused, around, behind, timings, said_next, period)
+
+
+def _said_next(hits: Sequence[FoundSpan]) -> dict[int, FoundSpan]:
+    found: dict[int, FoundSpan] = {}
+    last: dict[tuple[int, str], FoundSpan] = {}
+    for hit in sorted((hit for hit in hits if hit.entry.speaker), key=lambda hit: hit.entry.place):
+        before = last.get(speaker := (hit.origin.key, hit.entry.speaker))
+        if before and hit.entry.turn - before.entry.turn <= 2 and not paused(before, hit):
+            found[before.key] = hit
+        last[speaker] = hit
+    return found
 
 
 def _may_tell(hit: FoundSpan, query: Query) -> bool:
@@ -65,6 +83,15 @@ def _most_like(best: Sequence[FoundSpan], others: Sequence[FoundSpan]) -> list[F
     return [others[row] for row in np.argsort(-cosines.max(1).round(4), kind="stable")[:ALIKE]]
 
 
+def _step(before: FoundSpan, hit: FoundSpan) -> float:
+    """How far a span may rank below the one before it, whose subject it often has in no word of its own."""
+    if before.entry.refusal is not None:
+        return np.inf
+    if follows_question(before, hit):
+        return 0
+    return GOES_ON if hit.entry.speaker and before.entry.turn == hit.entry.turn else np.inf
+
+
 def _behind(ranked: Sequence[Ranked]) -> dict[int, float]:
     """How far each span ranks below the best. What was said before a date may hold on it, so that is no handicap."""
     best = max((one.score for one in ranked), default=0)
@@ -78,8 +105,6 @@ def _behind(ranked: Sequence[Ranked]) -> dict[int, float]:
     }
     found = {}
     for (document, place), (hit, own) in places.items():
-        asked, theirs = places.get((document, place - 1), (hit, own))
-        found[hit.key] = (
-            min(own, theirs) if follows_question(asked, hit) and asked.entry.refusal is None else own
-        )
+        before, theirs = places.get((document, place - 1), (hit, own))
+        found[hit.key] = min(own, theirs + _step(before, hit))
     return found

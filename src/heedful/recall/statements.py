@@ -1,9 +1,12 @@
 """A span as the judges read it, the same in training and in use."""
 
+from datetime import date
 from enum import IntEnum
 from typing import NamedTuple
 
 from tokenizers import Encoding, Tokenizer
+
+from heedful.text.dates import written
 
 WORDS_BEFORE = 30
 _LONGEST = {"setting": 72, "statement": 160, "question": 64}
@@ -33,6 +36,10 @@ class Statement(NamedTuple):
     @property
     def said(self) -> str:
         return f"{self.speaker}: {self.text}" if self.speaker else self.text
+
+    def dated(self, day: date) -> "Statement":
+        """As it is read for a question on when something happened."""
+        return self._replace(text=f"{self.text} ({written(day)})")
 
     @property
     def setting(self) -> str:

@@ -14,7 +14,6 @@ from heedful.recall.shortlist import Shortlist
 from heedful.recall.statements import Statement
 from heedful.recall.timing import Timing
 from heedful.store.entries import FoundSpan
-from heedful.text.dates import written
 from heedful.text.language import is_english
 from heedful.text.terms import terms, words
 
@@ -107,7 +106,7 @@ class Support:
         if len(chain) > 1:
             statement = Statement(" ".join(hit.entry.text for hit in chain), first.entry.speaker)
         elif first.entry.at and query.asks_when_it_happened:
-            statement = statement._replace(text=f"{statement.text} ({written(first.entry.at.date())})")
+            statement = statement.dated(first.entry.at.date())
         # Code has compared the dates, and the judges are left to read the rest.
         question = query.text if when is Timing.UNSURE else query.timeless
         return question, statement._replace(earlier=when is Timing.EARLIER)
