@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from heedful import intake
 from heedful.lab.gate import corpus
 from heedful.lab.recall.examples import Example
 from heedful.models.encoder import DEFAULT_ENCODER, open_encoder
+from heedful.recall.judge import open_quick_judge
+from heedful.recall.query import asks_when_it_happened
 from heedful.recall.statements import Relation, Statement
 from heedful.recall.tense import Tense
 
@@ -74,9 +77,9 @@ def messages(lines: Sequence[str]) -> list[dict[str, str]]:
     return named if len(turns) == len(lines) else []
 
 
-def _statements(history: History) -> Iterator[Statement]:
+def _statements(history: History, dated: bool = False) -> Iterator[Statement]:
     """As intake splits them, and as the judge is shown them."""
-    for _, lines in history.sittings:
+    for day, lines in history.sittings:
         chat = messages(lines)
         content = intake.from_messages(chat) if chat else intake.from_text("\n".join(lines))
         text, before, above, last = content.text, "", "", ""
@@ -87,7 +90,8 @@ def _statements(history: History) -> Iterator[Statement]:
                 filter(None, [headings, ", ".join(text[slice(*one)] for one in span.columns)])
             )
             before = before if headings == above and not span.columns else ""
-            yield (said := Statement(text[span.start : span.end], speaker, context, before))
+            said = Statement(text[span.start : span.end], speaker, context, before)
+            yield said.dated(date.fromisoformat(day[:10])) if dated and day else said
             before, above, last = f"{before} {said.text if speaker == last else said.said}", headings, speaker
 
 
@@ -100,17 +104,29 @@ def _rows(question: Question, said: Sequence[Statement]) -> list[int]:
     return rows
 
 
-def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) -> Iterator[Example]:
-    """Each question with its answers, and with `misses` of the wrong statements that search would bring."""
+def _hardest(question: str, rows: Sequence[int], said: Sequence[Statement]) -> list[int]:
+    """Those that the shipped quick judge likes best first, as it would hand them to the judge."""
+    odds = open_quick_judge().odds([(question, said[row]) for row in rows])
+    return [row for _, row in sorted(zip(odds, rows, strict=True), reverse=True)]
+
+
+def examples(
+    histories: Sequence[History], rng: random.Random, misses: int = 1, skimmed: int = 0
+) -> Iterator[Example]:
+    """Each question with its answers, and with `misses` of the wrong statements that search would bring.
+
+    With `skimmed`, the quick judge picks those from so many.
+    """
     encoder = open_encoder(DEFAULT_ENCODER)
     for history in histories:
-        said, questions = list(_statements(history)), _reworded(history, rng)
+        plain, dated = (list(_statements(history, one)) for one in (False, True))
+        questions = _reworded(history, rng)
         cosines = (
             encoder.encode([one.text for one in questions])
-            @ encoder.encode([f"{one.context}: {one.text}".removeprefix(": ") for one in said]).T
+            @ encoder.encode([f"{one.context}: {one.text}".removeprefix(": ") for one in plain]).T
         )
         for question, likeness in zip(questions, cosines, strict=True):
-            rows = _rows(question, said)
+            rows, said = _rows(question, plain), dated if asks_when_it_happened(question.text) else plain
             for row, value, sign in zip(rows, question.values, [">", *question.signs], strict=False):
                 if sign != "!":
                     yield Example(question.text, said[row], True, value)
@@ -120,15 +136,16 @@ def examples(histories: Sequence[History], rng: random.Random, misses: int = 1) 
                 for row in sorted(range(len(said)), key=lambda row: -likeness[row] - 0.25 * rng.random())
                 if not any(value.lower() in said[row].text.lower() for value in question.values)
             ]
+            wrong[:skimmed] = _hardest(question.text, wrong[:skimmed], said)
             for row in wrong[: misses + (not rows)]:
                 yield Example(question.text, said[row], False, weight=misses**-0.5)
             for (first, second), sign in zip(pairwise(rows), question.signs, strict=True):
                 if sign in _SIGNS:
-                    yield Example(question.text, said[second], _SIGNS[sign], earlier=said[first])
+                    yield Example(question.text, plain[second], _SIGNS[sign], earlier=plain[first])
             later = [row for row in wrong if rows and row > rows[0]]
             if later and history.sittings[0][0]:
-                other = said[rng.choice(later[:misses])]
-                yield Example(question.text, other, Relation.UNRELATED, earlier=said[rows[0]])
+                other = plain[rng.choice(later[:misses])]
+                yield Example(question.text, other, Relation.UNRELATED, earlier=plain[rows[0]])
 
 
 def _reworded(history: History, rng: random.Random) -> list[Question]:

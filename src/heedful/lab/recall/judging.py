@@ -34,6 +34,8 @@ class Stage(NamedTuple):
     series: str = SERIES
     misses: int = 1
     """Wrong statements for each question of a history."""
+    skimmed: int = 0
+    """If not 0, the shipped quick judge picks those from so many that search would bring."""
 
 
 STAGES = (
@@ -42,11 +44,26 @@ STAGES = (
     Stage(1500, 3000, 400, 1000, 1000, "1234", 300, 6e-4, "[m-s]"),
     Stage(1800, 2200, 500, 600, 800, "013567", 400, 6e-4, "[a-z]", misses=3),
     Stage(500, 600, 150, 300, 500, ("6", "31", "73"), 100, 2.5e-4, "[a-z]", misses=2),
+    Stage(800, 1000, 250, 300, 450, ("8", "11", "32"), 100, 6e-4, "[a-z]", misses=2, skimmed=8),
+    Stage(
+        800,
+        1200,
+        300,
+        400,
+        600,
+        ("9", "12", "33", "62", "72", "807"),
+        150,
+        5e-4,
+        "[a-z]",
+        misses=3,
+        skimmed=6,
+    ),
 )
 QUICK_STAGES = (
     Stage(13000, 5000, 1500, 5000, 0, "01", 500, 8e-4, "[a-s]"),
     Stage(2500, 2500, 500, 1500, 0, "1234", 500, 6e-4, "[a-s]", misses=2),
     Stage(2500, 2500, 600, 1000, 0, "134567", 300, 5e-4, "[a-z]", misses=3),
+    Stage(3500, 4000, 900, 1200, 0, "136789", 300, 6e-4, "[a-z]", misses=3),
 )
 
 
@@ -66,7 +83,7 @@ def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
         *some(relations.examples(names, rng), stage.relations),
         *some(threads.answers(own, rng), stage.answers),
         *some(threads.comparisons(own, rng), stage.comparisons),
-        *some(histories.examples(natural, rng, stage.misses), None),
+        *some(histories.examples(natural, rng, stage.misses, stage.skimmed), None),
         *some(histories.distractions(natural, rng), stage.distractions),
     ]
 
