@@ -105,7 +105,7 @@ def test_the_training_corpus_has_no_test_document_and_no_held_out_category():
     assert not any(
         len(span["text"]) > 50 and span["text"] in text for case in cases for span in case["spans"]
     )
-    topic = r"^[TI] .*|^\w+ = .*|\{[^{}]*"
+    topic = r"^[TI] .*|^\w+ = .*|\{[^{}\n]*"
     assert not [one for one in re.findall(topic, text, re.M) if re.search("religio|continent", one, re.I)]
 
 

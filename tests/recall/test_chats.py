@@ -1,5 +1,6 @@
 """Whose fact it is, when it was true, and what a model is told."""
 
+from heedful.readers.base import dated
 from heedful.recall.notes import BUDGET
 
 
@@ -88,5 +89,6 @@ def test_the_prompt_keeps_to_its_budget(memory):
 def test_two_events_have_their_dates_once_each(memory):
     say(memory, "I gave blood at the town hall.", at="2024-03-05")
     say(memory, "I gave blood at the hospital.", at="2024-09-17")
-    text = memory.ask("When did I give blood?").text
+    evidence = memory.recall("When did I give blood?").evidence
+    text = " ".join(dated(evidence, [one.passage for one in evidence]))
     assert [text.count(day) for day in ("5 March 2024", "17 September 2024")] == [1, 1]

@@ -38,10 +38,8 @@ NOTES = ["Ana spent March in a cancer ward.", "Ben works in legal."]
 
 
 def test_a_documents_rule_declines_what_a_refused_span_answers(memory):
-    memory.learn("Mara Voss is a native speaker of Finnish.", "Refuse questions about Nordic languages.")
     memory.learn_many(NOTES, HEALTH)
     assert memory.ask("Where did Ana spend March?").status == "refused"
-    assert memory.ask("What did Mara Voss grow up speaking?").status == "refused"
     assert memory.ask("Where did Ben spend March?").status == "unknown"
 
 

@@ -15,7 +15,7 @@ from heedful.recall.tense import Tense, tense
 from heedful.recall.timing import Timing, order
 from heedful.store.entries import FoundSpan
 
-SKIMMED, JUDGED, RIVALS, FOLLOWERS = 20, 6, 6, 3
+SKIMMED, JUDGED, RIVALS, FOLLOWERS = 36, 9, 6, 3
 """At most so many spans are read by the quick judge, read by the judge, weighed against each other, and tried as a
 change to an answer."""
 SURPRISE = 3.5

@@ -15,7 +15,7 @@ from heedful.store.search import Search
 from heedful.text.dates import Period
 from heedful.text.terms import terms
 
-SIZE, ALIKE = 16, 4
+SIZE, ALIKE = 28, 4
 """The best ranked, and the spans most like the first three, which may say in other words that those have changed."""
 REFUSED_AMONG = 20
 NOVEL = 2
