@@ -17,6 +17,8 @@ from heedful.text.terms import terms
 
 SIZE, ALIKE = 28, 4
 """The best ranked, and the spans most like the first three, which may say in other words that those have changed."""
+FOLLOWED = 4
+"""For so many of the best ranked, what their speaker says next is read too."""
 REFUSED_AMONG = 20
 NOVEL = 2
 """A stored question with fewer words of its own than this is the same question."""
@@ -49,7 +51,7 @@ def shortlist(search: Search, query: Query, ranked: Sequence[Ranked]) -> Shortli
     learned = [hit for hit in hits if hit.entry.refusal is None and _may_tell(hit, query)]
     alike = _most_like(learned[:3], learned[SIZE:])
     said_next = _said_next(learned)
-    chosen = [*learned[:SIZE], *alike, *filter(None, (said_next.get(hit.key) for hit in learned[:ALIKE]))]
+    chosen = [*learned[:SIZE], *alike, *filter(None, (said_next.get(hit.key) for hit in learned[:FOLLOWED]))]
     around = {hit.key: Surroundings(search, hit) for hit in dict.fromkeys(chosen)}
     around = {key: one for key, one in around.items() if one.shown}
     refused = [hit for hit in hits[:REFUSED_AMONG] if hit.entry.refusal is not None]

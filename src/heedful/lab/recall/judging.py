@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from heedful.lab.gate import corpus, tuning
-from heedful.lab.recall import examples, histories, relations, threads
+from heedful.lab.recall import examples, histories, history_examples, relations, threads
 from heedful.lab.recall.examples import Example
 from heedful.lab.recall.network import Network
 from heedful.lab.recall.quick_network import QuickNetwork
@@ -36,34 +36,29 @@ class Stage(NamedTuple):
     """Wrong statements for each question of a history."""
     skimmed: int = 0
     """If not 0, the shipped quick judge picks those from so many that search would bring."""
+    mined: Sequence[str] = ()
+    """Further files of histories, which are searched for the shipped judges' mistakes."""
 
 
+_ALL = "[a-z]"
+_EVERYDAY = ("90", "91", "92", "93", "94")
 STAGES = (
     Stage(6800, 1100, 1200, 3000, 4200, "00", 0, 8e-4),
     Stage(350, 200, 100, 100, 200, "1", 250, 4e-4),
     Stage(1500, 3000, 400, 1000, 1000, "1234", 300, 6e-4, "[m-s]"),
-    Stage(1800, 2200, 500, 600, 800, "013567", 400, 6e-4, "[a-z]", misses=3),
-    Stage(500, 600, 150, 300, 500, ("6", "31", "73"), 100, 2.5e-4, "[a-z]", misses=2),
-    Stage(800, 1000, 250, 300, 450, ("8", "11", "32"), 100, 6e-4, "[a-z]", misses=2, skimmed=8),
+    Stage(1800, 2200, 500, 600, 800, "013567", 400, 6e-4, _ALL, misses=3),
+    Stage(500, 600, 150, 300, 500, ("6", "31", "73"), 100, 2.5e-4, _ALL, misses=2),
+    Stage(800, 1000, 250, 300, 450, ("8", "11", "32"), 100, 6e-4, _ALL, misses=2, skimmed=8),
+    Stage(800, 1200, 300, 400, 600, (*_EVERYDAY, "12", "33", "62", "72", "807"), 150, 5e-4, _ALL, 3, 6),
     Stage(
-        800,
-        1200,
-        300,
-        400,
-        600,
-        ("9", "12", "33", "62", "72", "807"),
-        150,
-        5e-4,
-        "[a-z]",
-        misses=3,
-        skimmed=6,
+        800, 1200, 300, 400, 600, ("61", "811", "902"), 0, 5e-4, _ALL, 2, 6, mined=("92", "93", "94", "95")
     ),
 )
 QUICK_STAGES = (
     Stage(13000, 5000, 1500, 5000, 0, "01", 500, 8e-4, "[a-s]"),
     Stage(2500, 2500, 500, 1500, 0, "1234", 500, 6e-4, "[a-s]", misses=2),
-    Stage(2500, 2500, 600, 1000, 0, "134567", 300, 5e-4, "[a-z]", misses=3),
-    Stage(3500, 4000, 900, 1200, 0, "136789", 300, 6e-4, "[a-z]", misses=3),
+    Stage(2500, 2500, 600, 1000, 0, "134567", 300, 5e-4, _ALL, misses=3),
+    Stage(3500, 4000, 900, 1200, 0, (*"13678", *_EVERYDAY), 300, 6e-4, _ALL, misses=3),
 )
 
 
@@ -73,9 +68,10 @@ def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
 
     documents = list(examples.from_documents(corpus.samples(False, stage.series)[: run.size(2, None)], rng))
     names = relations.read_names(json.loads(run.dataset("redocred/dev_revised.json").read_text("utf-8")))
-    own, natural = (
-        threads.read(False),
-        [one for series in stage.histories for one in histories.read(False, series)],
+    own = threads.read(False)
+    natural, mined = (
+        [one for series in files for one in histories.read(False, series)]
+        for files in (stage.histories, stage.mined)
     )
     return [
         *some(rng.sample(documents, len(documents)), stage.documents),
@@ -83,8 +79,9 @@ def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
         *some(relations.examples(names, rng), stage.relations),
         *some(threads.answers(own, rng), stage.answers),
         *some(threads.comparisons(own, rng), stage.comparisons),
-        *some(histories.examples(natural, rng, stage.misses, stage.skimmed), None),
-        *some(histories.distractions(natural, rng), stage.distractions),
+        *some(history_examples.examples(natural, rng, stage.misses, stage.skimmed), None),
+        *some((one for history in mined for one in history_examples.mistakes(history, run.seed)), None),
+        *some(history_examples.distractions(natural, rng), stage.distractions),
     ]
 
 
