@@ -16,49 +16,51 @@ from heedful.lab.recall.quick_network import QuickNetwork
 from heedful.lab.runs import Row, Run
 
 SERIES = "[a-l]"
-"""The corpus's documents that a stage reads, unless it names others."""
+"""The corpus's documents that the first stages read."""
 
 
-class Stage(NamedTuple):
-    """How many examples of each kind it takes, and its learning rate."""
+class Counts(NamedTuple):
+    """How many examples of each kind a stage takes."""
 
     documents: int
     squad: int
     relations: int
     answers: int
     comparisons: int
-    histories: Sequence[str]
-    """For each pass over the histories, the first digits of the files that it reads."""
     distractions: int
+
+
+class Stage(NamedTuple):
+    counts: Counts
     rate: float
-    series: str = SERIES
+    histories: str
+    """For each pass over the histories, the first digits of the files that it reads."""
+    series: str = "[a-z]"
+    """The corpus's documents that it reads."""
     misses: int = 1
     """Wrong statements for each question of a history."""
     skimmed: int = 0
     """If not 0, the shipped quick judge picks those from so many that search would bring."""
-    mined: Sequence[str] = ()
+    mined: str = ""
     """Further files of histories, which are searched for the shipped judges' mistakes."""
 
 
-_ALL = "[a-z]"
-_EVERYDAY = ("90", "91", "92", "93", "94")
 STAGES = (
-    Stage(6800, 1100, 1200, 3000, 4200, "00", 0, 8e-4),
-    Stage(350, 200, 100, 100, 200, "1", 250, 4e-4),
-    Stage(1500, 3000, 400, 1000, 1000, "1234", 300, 6e-4, "[m-s]"),
-    Stage(1800, 2200, 500, 600, 800, "013567", 400, 6e-4, _ALL, misses=3),
-    Stage(500, 600, 150, 300, 500, ("6", "31", "73"), 100, 2.5e-4, _ALL, misses=2),
-    Stage(800, 1000, 250, 300, 450, ("8", "11", "32"), 100, 6e-4, _ALL, misses=2, skimmed=8),
-    Stage(800, 1200, 300, 400, 600, (*_EVERYDAY, "12", "33", "62", "72", "807"), 150, 5e-4, _ALL, 3, 6),
-    Stage(
-        800, 1200, 300, 400, 600, ("61", "811", "902"), 0, 5e-4, _ALL, 2, 6, mined=("92", "93", "94", "95")
-    ),
+    Stage(Counts(6800, 1100, 1200, 3000, 4200, 0), 8e-4, "0 0", SERIES),
+    Stage(Counts(350, 200, 100, 100, 200, 250), 4e-4, "1", SERIES),
+    Stage(Counts(1500, 3000, 400, 1000, 1000, 300), 6e-4, "1 2 3 4", "[m-s]"),
+    Stage(Counts(1800, 2200, 500, 600, 800, 400), 6e-4, "0 1 3 5 6 7", misses=3),
+    Stage(Counts(500, 600, 150, 300, 500, 100), 2.5e-4, "6 31 73", misses=2),
+    Stage(Counts(800, 1000, 250, 300, 450, 100), 6e-4, "8 11 32", misses=2, skimmed=8),
+    Stage(Counts(800, 1200, 300, 400, 600, 150), 5e-4, "90 91 92 93 94 12 33 62 72 807", misses=3, skimmed=6),
+    Stage(Counts(800, 1200, 300, 400, 600, 0), 5e-4, "61 811 902", misses=2, skimmed=6, mined="93 94 95"),
 )
 QUICK_STAGES = (
-    Stage(13000, 5000, 1500, 5000, 0, "01", 500, 8e-4, "[a-s]"),
-    Stage(2500, 2500, 500, 1500, 0, "1234", 500, 6e-4, "[a-s]", misses=2),
-    Stage(2500, 2500, 600, 1000, 0, "134567", 300, 5e-4, _ALL, misses=3),
-    Stage(3500, 4000, 900, 1200, 0, (*"13678", *_EVERYDAY), 300, 6e-4, _ALL, misses=3),
+    Stage(Counts(13000, 5000, 1500, 5000, 0, 500), 8e-4, "0 1", "[a-s]"),
+    Stage(Counts(2500, 2500, 500, 1500, 0, 500), 6e-4, "1 2 3 4", "[a-s]", misses=2),
+    Stage(Counts(2500, 2500, 600, 1000, 0, 300), 5e-4, "1 3 4 5 6 7", misses=3),
+    Stage(Counts(3500, 4000, 900, 1200, 0, 300), 6e-4, "1 3 6 7 8 90 91 92 93 94", misses=3),
+    Stage(Counts(3000, 3500, 800, 1000, 0, 200), 4e-4, "6 7 8 90 95", misses=3, mined="93 94 95"),
 )
 
 
@@ -68,20 +70,20 @@ def mixture(stage: Stage, run: Run, rng: random.Random) -> list[Example]:
 
     documents = list(examples.from_documents(corpus.samples(False, stage.series)[: run.size(2, None)], rng))
     names = relations.read_names(json.loads(run.dataset("redocred/dev_revised.json").read_text("utf-8")))
-    own = threads.read(False)
+    own, counts = threads.read(False), stage.counts
     natural, mined = (
-        [one for series in files for one in histories.read(False, series)]
+        [one for series in files.split() for one in histories.read(False, series)]
         for files in (stage.histories, stage.mined)
     )
     return [
-        *some(rng.sample(documents, len(documents)), stage.documents),
-        *some(examples.from_squad(run.dataset("squad2/dev.jsonl"), rng), stage.squad),
-        *some(relations.examples(names, rng), stage.relations),
-        *some(threads.answers(own, rng), stage.answers),
-        *some(threads.comparisons(own, rng), stage.comparisons),
+        *some(rng.sample(documents, len(documents)), counts.documents),
+        *some(examples.from_squad(run.dataset("squad2/dev.jsonl"), rng), counts.squad),
+        *some(relations.examples(names, rng), counts.relations),
+        *some(threads.answers(own, rng), counts.answers),
+        *some(threads.comparisons(own, rng), counts.comparisons),
         *some(history_examples.examples(natural, rng, stage.misses, stage.skimmed), None),
         *some((one for history in mined for one in history_examples.mistakes(history, run.seed)), None),
-        *some(history_examples.distractions(natural, rng), stage.distractions),
+        *some(history_examples.distractions(natural, rng), counts.distractions),
     ]
 
 
