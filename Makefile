@@ -28,7 +28,7 @@ graphs: $(VENV)/.dev
 	$(BIN)/heedful lab run graphs --out src/heedful/models/graphs
 	rm src/heedful/models/graphs/graphs.json
 
-# About eight hours on one core. DATA is the folder of data sets that docs/lab.md describes.
+# About twelve hours on one core. DATA is the folder of data sets that docs/lab.md describes.
 weights: $(VENV)/.dev
 	$(BIN)/heedful lab run gate-train --data $(DATA) --out src/heedful/models/weights
 	mv src/heedful/models/weights/gate-train.json results/

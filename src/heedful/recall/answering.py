@@ -17,7 +17,7 @@ from heedful.store.entries import FoundSpan
 
 SKIMMED, JUDGED, RIVALS, FOLLOWERS = 36, 9, 6, 3
 """At most so many spans are read by the quick judge, read by the judge, weighed against each other, and tried as a
-change to an answer."""
+change to an answer, by each of two ways of picking them."""
 SURPRISE = 3.5
 """How far the judge may raise a span's log-odds above the quick judge's, and seldom does."""
 AS_GOOD = 1.0
@@ -172,7 +172,12 @@ class Answering:
         ]
         alike = [hit for hit in others if self._likeness(hit, rivals) >= RELATED]
         alike.sort(key=lambda hit: -self._likeness(hit, rivals) - 0.05 * odds.get(hit, -4))
-        tried = dict.fromkeys([*alike[:FOLLOWERS], *(hit for hit in others if hit in said_next)])
+        # "Ines runs the shift now" is little like "My boss is Tom", but reads as an answer right after it.
+        after = self._support.quickly_after(
+            {hit: changed(hit)[-1] for hit in others if hit not in alike[:FOLLOWERS]}
+        )
+        fitting = filter(self._support.favours, sorted(after, key=lambda hit: -after[hit])[:FOLLOWERS])
+        tried = dict.fromkeys([*alike[:FOLLOWERS], *fitting, *(hit for hit in others if hit in said_next)])
         relations = {hit: {self._relate(hit, one) for one in changed(hit)} for hit in tried}
         found.related = [hit for hit in relations if relations[hit] != {Relation.UNRELATED}]
         return [

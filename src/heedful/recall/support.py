@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,6 +23,8 @@ IN_FAVOUR = 4.0
 """A judge's log-odds when it is sure."""
 LEANS = 1.5
 """A span whose log-odds fall so far without the words before it needs them to be understood."""
+OWN_WORDS_BEFORE = 12
+"""A span that is read as if after another keeps so many of the words that led up to it, which may show its subject."""
 CROWDING = 0.2
 """The more spans a scope has, the likelier it is that one merely looks like an answer."""
 
@@ -79,9 +81,14 @@ class Support:
         )
 
     def after(self, earlier: FoundSpan, hit: FoundSpan) -> float:
-        """The judge's log-odds for a span, had it been said right after another."""
-        question, statement = self._reading([hit])
-        return self._judge(question, statement._replace(before=self.statement(earlier).said))
+        """The judge's log-odds for a span, had it been said soon after another."""
+        return self._judge(*self._reading_after(earlier, hit, OWN_WORDS_BEFORE))
+
+    def quickly_after(self, earlier: Mapping[FoundSpan, FoundSpan]) -> dict[FoundSpan, float]:
+        """The quick judge's log-odds for each span, had it been said right after its `earlier` one."""
+        readings = {hit: self._reading_after(one, hit, 0) for hit, one in earlier.items()}
+        self._judge_quickly(list(readings.values()))
+        return {hit: self._quickly_judged[reading] for hit, reading in readings.items()}
 
     def at_best(self, *chain: FoundSpan) -> float:
         """The odds if both judges were to be in favour."""
@@ -110,6 +117,11 @@ class Support:
         # Code has compared the dates, and the judges are left to read the rest.
         question = query.text if when is Timing.UNSURE else query.timeless
         return question, statement._replace(earlier=when is Timing.EARLIER)
+
+    def _reading_after(self, earlier: FoundSpan, hit: FoundSpan, own_words: int) -> tuple[str, Statement]:
+        question, statement = self._reading([hit])
+        own = statement.before.split()[-own_words:] if own_words else []
+        return question, statement._replace(before=" ".join([self.statement(earlier).said, *own]))
 
     def _statement(self, hit: FoundSpan) -> Statement:
         entry = hit.entry

@@ -54,6 +54,7 @@ STAGES = (
     Stage(Counts(800, 1000, 250, 300, 450, 100), 6e-4, "8 11 32", misses=2, skimmed=8),
     Stage(Counts(800, 1200, 300, 400, 600, 150), 5e-4, "90 91 92 93 94 12 33 62 72 807", misses=3, skimmed=6),
     Stage(Counts(800, 1200, 300, 400, 600, 0), 5e-4, "61 811 902", misses=2, skimmed=6, mined="93 94 95"),
+    Stage(Counts(400, 500, 150, 350, 1300, 100), 2.5e-4, "803 813 958", misses=2, skimmed=6),
 )
 QUICK_STAGES = (
     Stage(Counts(13000, 5000, 1500, 5000, 0, 500), 8e-4, "0 1", "[a-s]"),
