@@ -34,11 +34,38 @@ def test_a_later_turn_corrects_an_earlier_one(memory):
     assert memory.ask("What is my locker number?").text == "Actually, my locker number is 31."
 
 
-def test_facts_with_several_values_dont_conflict(memory):
-    memory.learn_many(["Ann has a daughter called Mia.", "Ann has a daughter called Zoe."])
-    answer = memory.ask("Who is Ann's daughter?")
+@pytest.mark.parametrize(
+    ("statement", "question"),
+    [
+        ("Ann has a daughter called {}.", "Who is Ann's daughter?"),
+        ("I have an aunt called {}.", "Who is my aunt?"),
+        ("Priya has a stepdaughter called {}.", "Who is Priya's stepdaughter?"),
+        ("I have a rabbit named {}.", "What is my rabbit called?"),
+    ],
+)
+def test_facts_with_several_values_dont_conflict(memory, statement, question):
+    memory.learn_many([statement.format("Mia"), statement.format("Zoe")])
+    answer = memory.ask(question)
     assert "Mia" in answer.text and "Zoe" in answer.text
     assert not any(one.dissents for one in answer.evidence)
+
+
+@pytest.mark.parametrize(
+    ("role", "change"), [("boss", "Ines runs the shift now."), ("foreman", "Marta runs the site now.")]
+)
+def test_a_change_in_other_words_is_found_among_turns_more_like_the_question(memory, role, change):
+    turns = [
+        f"My {role} is Tom.",
+        f"A good {role} should listen, I think.",
+        f"I need a birthday card for my {role}.",
+        f"I read a book on how to be a {role}.",
+        f"My sister can't stand her {role}.",
+        f"I would hate to be a {role} myself.",
+        change,
+    ]
+    for month, turn in enumerate(turns, 1):
+        memory.append(f"chat {month}", [{"role": "user", "content": turn}], at=f"2024-0{month}-05")
+    assert memory.ask(f"Who is my {role}?").text.startswith(change)
 
 
 def test_facts_about_other_things_dont_conflict(memory):
