@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 from heedful.recall import conflicts, timing
 from heedful.recall.comparing import Comparer
@@ -117,6 +118,8 @@ class Answering:
         found.current = standing or found.current
         if all(map(conflicts.is_reference, found.current)):
             found.current = self._best_few(found.current, odds)
+        elif all(map(self._support.readable, found.current)) and self._said_together(found.current):
+            found.current.sort(key=lambda hit: -odds.get(hit, -100))
         if former := self._former(found, rivals, odds):
             found.agreeing = [
                 hit for hit in (*found.current, *found.agreeing, *found.replaced) if hit is not former
@@ -191,6 +194,12 @@ class Answering:
         statements = map(self._support.statement, (earlier, later))
         can = order(earlier) < order(later) and conflicts.may_replace(later, earlier)
         return can and self.comparer.might_replace(*statements)
+
+    def _said_together(self, hits: Sequence[FoundSpan]) -> bool:
+        """In one document, with no time between them and no change, so that the latest has no claim to come first."""
+        return len({(hit.origin.key, hit.entry.at) for hit in hits}) == 1 and not any(
+            self._might_replace(*pair) for pair in permutations(hits, 2)
+        )
 
     def _tells(self, follower: FoundSpan, found: Answers) -> bool:
         """Whether it gives a new value, or may do. That one of several values has ended is no answer."""
